@@ -1,0 +1,1 @@
+"""Imaging, cohorts, training and evaluation."""

@@ -1,0 +1,1 @@
+"""Read a scan, check it, align it and normalise it. No PyTorch."""
