@@ -1,0 +1,1 @@
+"""The model card and folder, and the shipped models. No PyTorch."""

@@ -1,0 +1,50 @@
+"""The model card: everything about a model that is not an image or a weight."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from core.bundle.calibration import Calibration, Scaling
+from core.imaging.grid import InputSpec
+from core.imaging.quality import QualityLimits
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    """
+    Attributes:
+        classes: from least to most severe. The first means no impairment.
+        data: the training data: its description, terms, people, and ages where known.
+        training: the protocol, the recipe, and the schedule really run.
+        probe_logits: what PyTorch gave for `folder.probe`, against which exports are checked.
+        files: the SHA-256 of every other file in the bundle.
+    """
+
+    method: str
+    classes: tuple[str, ...]
+    input: InputSpec
+    calibration: Calibration
+    quality_limits: QualityLimits
+    data: dict[str, Any]
+    training: dict[str, Any]
+    probe_logits: list[list[float]]
+    files: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT_VERSION, **asdict(self)}
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "ModelCard":
+        scalings = {name: Scaling(own["gain"], tuple(own["offsets"])) for name, own in content["calibration"].items()}
+        return cls(
+            method=content["method"],
+            classes=tuple(content["classes"]),
+            input=InputSpec.from_json(content["input"]),
+            calibration=Calibration(**scalings),
+            quality_limits=QualityLimits(**content["quality_limits"]),
+            data=content["data"],
+            training=content["training"],
+            probe_logits=content["probe_logits"],
+            files=dict(content["files"]),
+        )

@@ -1,0 +1,87 @@
+"""A bundle is a folder: the card, the network, the reference and the metrics. Nothing in it is executable."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from core.bundle.card import FORMAT_VERSION, ModelCard
+from core.bundle.reference_files import REFERENCE_FILE, VARIATIONS_FILE, read_reference
+from core.errors import UsageError
+from core.files import sha256_of
+from core.imaging.intensity import to_bytes
+from core.imaging.reference import Reference
+
+CARD_FILE = "card.json"
+NETWORK_FILE = "model.onnx"
+METRICS_FILE = "metrics.json"
+WEIGHTS_FILE = "weights.safetensors"
+REQUIRED_FILES = (NETWORK_FILE, METRICS_FILE, REFERENCE_FILE, VARIATIONS_FILE)
+# The ONNX graph takes bytes shaped (batch, 1, *InputSpec.sample_shape) and gives float logits shaped (batch, classes).
+INPUT_NAME = "images"
+OUTPUT_NAME = "logits"
+
+
+class BundleError(UsageError):
+    """A model that is missing, damaged or too new."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    card: ModelCard
+
+    @classmethod
+    def open(cls, folder: Path) -> "Bundle":
+        """Read the card and check every file against it. The weights are only for further training, and may be absent."""
+        try:
+            content = json.loads((folder / CARD_FILE).read_bytes())
+            if content["format"] != FORMAT_VERSION:
+                raise BundleError(
+                    f"{folder} has bundle format {content['format']!r}; this BrainStage reads version {FORMAT_VERSION}."
+                )
+            card = ModelCard.from_json(content)
+            for name in (
+                *REQUIRED_FILES,
+                *[WEIGHTS_FILE] * (WEIGHTS_FILE in card.files and (folder / WEIGHTS_FILE).exists()),
+            ):
+                if sha256_of(folder / name) != card.files[name]:
+                    raise BundleError(
+                        f"{folder / name} is damaged: its hash is not the one in the card. Copy the bundle again."
+                    )
+        except OSError as error:
+            raise BundleError(f"{folder} is not a whole model bundle: {error.filename}: {error.strerror}.") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise BundleError(f"{folder / CARD_FILE} is damaged. Copy the bundle again.") from error
+        return cls(folder, card)
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def network_path(self) -> Path:
+        return self.folder / NETWORK_FILE
+
+    @cached_property
+    def reference(self) -> Reference:
+        return read_reference(self.folder, self.card.input)
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return json.loads((self.folder / METRICS_FILE).read_bytes())
+
+
+def network_input(slices: np.ndarray, reference: Reference) -> np.ndarray:
+    """A prepared scan's slices as a batch: one sample for each slice, or one in all for a volume model."""
+    return np.ascontiguousarray(slices[None, None] if reference.spec.plane == "volume" else slices[:, None])
+
+
+def probe(reference: Reference) -> np.ndarray:
+    """A fixed batch for comparing runtimes, from healthy-looking to atrophied. It is made of averages, not of any person."""
+    stacks = [to_bytes(np.minimum(reference.mean.T, 1.1) ** power) for power in (0.5, 1, 2)]
+    levels = slice(None) if reference.spec.plane == "volume" else np.linspace(0, len(stacks[0]) - 1, 4).astype(int)
+    return np.concatenate([network_input(stack[levels], reference) for stack in stacks])

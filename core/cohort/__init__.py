@@ -1,0 +1,1 @@
+"""Find the scans, labels and people in a download, and prepare them."""

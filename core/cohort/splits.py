@@ -1,0 +1,14 @@
+"""Stratified folds in which nobody stands on both sides."""
+
+import numpy as np
+
+
+def person_folds(people: np.ndarray, labels: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The fold of each scan. People are dealt out in turn, by their most severe label, whatever their number of scans."""
+    distinct, owner = np.unique(people, return_inverse=True)
+    severest = np.zeros(len(distinct), int)
+    np.maximum.at(severest, owner, labels)
+    shuffled = np.random.default_rng(seed).permutation(len(distinct))
+    folds = np.empty(len(distinct), int)
+    folds[shuffled[np.argsort(severest[shuffled], kind="stable")]] = np.arange(len(distinct)) % count
+    return folds[owner]

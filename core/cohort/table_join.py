@@ -1,0 +1,121 @@
+"""Match scans to the rows of one table. IDs match whole or not at all: I123 is not in I1234."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+
+from core.cohort.identifiers import PathFacts, facts_of, person_in, without_extension
+from core.cohort.labels import as_number, squashed
+from core.cohort.tables import Table
+
+MOST_DAYS_APART = 365
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Join:
+    """For each path, the rows that could describe it. `column` is the one that identifies scans."""
+
+    table: Table
+    column: str
+    rows: dict[str, list[Row]]
+
+    def unmatched(self) -> list[str]:
+        """IDs in the table that no file has."""
+        matched = {row[self.column] for rows in self.rows.values() for row in rows}
+        return list(
+            dict.fromkeys(row[self.column] for row in self.table.rows if row[self.column] not in matched | {""})
+        )
+
+    def person(self, row: Row) -> str | None:
+        """The person that the table names. A column of file names does not name people."""
+        names = [row[name] for name in self.table.columns("person") if without_extension(row[name]) == row[name]]
+        if not names and self.column not in self.table.columns("scan") + self.table.columns("person"):
+            names = [row[self.column]] if without_extension(row[self.column]) == row[self.column] else []
+        return next((person_in(name) or name for name in names if name), None)
+
+
+def join_table(table: Table, paths: list[str]) -> Join | None:
+    """Join on the most specific column that matches at all; None if none does."""
+    keys = {path: _keys_of_path(path) for path in paths}
+    named = table.columns("scan") + table.columns("person")
+    for column in named or list(table.titles)[:1]:
+        index = defaultdict(list)
+        for row in table.rows:
+            if row[column]:
+                index[_key_of_cell(row[column], column)].append(row)
+        found = {path: next((index[key] for key in own if key in index), []) for path, own in keys.items()}
+        if any(found.values()):
+            return Join(table, column, {path: _narrow(table, column, rows, path) for path, rows in found.items()})
+    return None
+
+
+def _narrow(table: Table, column: str, rows: list[Row], path: str) -> list[Row]:
+    """Of one person's rows, those for this visit."""
+    facts = facts_of(path)
+    if column in table.columns("scan") or not rows:
+        return rows
+    gaps = [_days_apart(table, column, row, facts) for row in rows]
+    if known := [gap for gap in gaps if gap is not None]:
+        return [row for row, gap in zip(rows, gaps, strict=True) if gap == min(known) <= MOST_DAYS_APART]
+    if not table.columns("session"):
+        return rows
+    words = [facts.session] if facts.session else re.split(r"[/_. ]", without_extension(path))[1:]
+    wanted = set(map(_session_key, words))
+    same = [row for row in rows if wanted & {_session_key(row[name]) for name in table.columns("session") if row[name]}]
+    return same if same or (facts.session and len(rows) > 1) else rows
+
+
+def _days_apart(table: Table, column: str, row: Row, facts: PathFacts) -> float | None:
+    if facts.day is not None:
+        in_id = re.search(r"_d(\d+)$", row[column])
+        day = int(in_id[1]) if in_id else as_number(table.value(row, "day"))
+        return None if day is None else abs(day - facts.day)
+    if facts.scanned:
+        with suppress(ValueError):
+            return abs((date.fromisoformat(table.value(row, "date")[:10]) - facts.scanned).days)
+    return None
+
+
+def _session_key(text: str) -> str:
+    """Equal for ses-M000, M00 and bl, and for MR2, visit2 and 2."""
+    key = re.sub(r"^sess?|^mr(?=\d)|^v(isit)?(?=\d)", "", squashed(text))
+    return "m0" if key == "bl" else re.sub(r"(?<!\d)0+(?=\d)", "", key)
+
+
+def _key(text: str) -> str:
+    """Spreadsheets drop the leading zeros of numbers, and add decimals to them."""
+    number = re.fullmatch(r"0*(\d+)([.,]0)?", text)
+    return number[1] if number else unicodedata.normalize("NFC", text).casefold()
+
+
+def _key_of_cell(cell: str, column: str) -> str:
+    if column == "adrcadrcclinicaldataid":
+        return _key(person_in(cell) or cell)
+    if column in ("imagedataid", "imageid") and cell.isdigit():
+        return f"i{cell}"
+    parts = [part for part in without_extension(cell).replace("\\", "/").split("/") if part not in ("", ".")]
+    return _key("/".join(parts))
+
+
+def _keys_of_path(path: str) -> list[str]:
+    """Everything that a table might call this file, the most specific first."""
+    parts = without_extension(path).split("/")
+    keys = ["/".join(parts[start:]) for start in range(len(parts))]
+    keys += parts[-2::-1]
+    pieces = []
+    for part in reversed(parts):
+        words = re.split(r"([_. -])", part)
+        runs = ["".join(words[a : b + 1]) for a in range(0, len(words), 2) for b in range(a, len(words), 2)]
+        # A bare number inside a name is as likely a slice or a repeat, unless it leads or is the only one.
+        numbers = re.findall(r"\d+", part)
+        pieces += [run for run in runs if not run.isdigit()] + words[:1] + numbers * (len(numbers) == 1)
+    person = person_in(path)
+    keys += sorted(pieces, key=len, reverse=True)
+    if person:
+        keys = [key for key in keys if not key.isdigit()] + [person, person.removeprefix("sub-")]
+    keys += [f"i{key}" for key in keys if key.isdigit()]
+    return list(dict.fromkeys(map(_key, filter(None, keys))))

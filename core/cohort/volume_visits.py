@@ -1,0 +1,48 @@
+"""The visits of a cohort's 3D and DICOM scans."""
+
+import hashlib
+from pathlib import Path
+
+from core.cohort.identifiers import without_extension
+from core.cohort.labelling import Facts
+from core.cohort.labels import label_key
+from core.cohort.records import Cohort, Skipped, Visit, repeats
+from core.errors import InputError
+from core.imaging.sources import Source
+from core.jobs import run_jobs
+
+
+def volume_visits(root: Path, sources: list[Source], facts: dict[Path, Facts], *, read: bool) -> Cohort:
+    digests = (
+        list(run_jobs(_digest, sources, "Reading scans")) if read else [source.name.encode() for source in sources]
+    )
+    visits, skipped, kept = [], [], []
+    for source, digest in zip(sources, digests, strict=True):
+        fact = facts[source.files[0]]
+        person = fact.person or person_by_folder(source.files[0].relative_to(root), fact.label)
+        person = person or without_extension(source.files[0].relative_to(root).as_posix())
+        if isinstance(digest, InputError):
+            skipped += [Skipped(path, str(digest), person) for path in source.files]
+        else:
+            visits.append(Visit(source, person, fact.label, fact.age, fact.sex))
+            kept.append(digest)
+    return Cohort(
+        root, (), tuple(visits), tuple(skipped), (), repeats([visit.source.files[0] for visit in visits], kept)
+    )
+
+
+def person_by_folder(path: Path, label: str) -> str | None:
+    """The name of the folder just inside the class folder, where there is one."""
+    keys = [label_key(part) for part in path.parts[:-2]]
+    return path.parts[keys.index(label_key(label)) + 1] if label_key(label) in keys else None
+
+
+def _digest(source: Source) -> bytes | InputError:
+    try:
+        scan = source.readers[0]()
+    except InputError as error:
+        return error
+    images = [scan.volume] if scan.volume else scan.slices
+    if all(image.data.min() == image.data.max() for image in images):
+        return InputError("it is blank: its voxels all have the same value.")
+    return hashlib.sha256(b"".join(image.data[::2, ::2].astype("f4").tobytes() for image in images)).digest()
