@@ -1,0 +1,50 @@
+"""Score a finished model on a cohort."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from core.bundle.folder import Bundle, network_input
+from core.cohort.cache import Grid
+from core.cohort.labels import label_key, means_unimpaired
+from core.cohort.prepared import prepared_cohort
+from core.cohort.records import Cohort
+from core.errors import InputError
+from core.evaluation.metrics import Answers, score
+from core.progress import tracked
+
+POOLED_CLASSES = ("No impairment", "Any impairment")
+
+
+def evaluate_on(
+    cohort: Cohort, bundle: Bundle, network: Callable[[np.ndarray], np.ndarray], cache: Path | None
+) -> dict[str, Any]:
+    if cohort.people_unknown:
+        raise InputError(f"Results could not be given by person, so nothing was scored. {cohort.people_unknown}")
+    card = bundle.card
+    own_keys = [label_key(name) for name in card.classes]
+    index_of = {name: own_keys.index(label_key(name)) for name in cohort.classes if label_key(name) in own_keys}
+    index_of |= {name: 0 for name in cohort.classes if means_unimpaired(name)}
+    unknown = [name for name in cohort.classes if name not in index_of]
+    explanation = f"The model does not know the class {', '.join(unknown)}; its classes are {', '.join(card.classes)}."
+    if unknown and 0 not in index_of.values():
+        raise InputError(
+            f"{explanation} Name the cohort's unimpaired class CN or Control to score impairment against none."
+        )
+
+    with TemporaryDirectory(prefix="brainstage-") as scratch:
+        data = prepared_cohort(cohort, Grid(bundle.folder, card.input, card.quality_limits), cache or Path(scratch))
+        logits = (network(network_input(scan.slices(), bundle.reference)) for scan in tracked(data.scans, "Scoring"))
+        probabilities = np.array([card.calibration.probabilities(own) for own in logits])
+    labels = np.array([index_of.get(scan.visit.label, 1) for scan in data.scans])
+    classes, notes = card.classes, list(data.notes)
+    if unknown:
+        probabilities = np.column_stack([probabilities[:, 0], 1 - probabilities[:, 0]])
+        classes, labels = POOLED_CLASSES, np.minimum(labels, 1)
+        notes.append(f"{explanation} Only impairment against none is scored.")
+    notes.append("These figures hold only if the model was not trained on these people.")
+    figures = score(Answers(probabilities, labels, data.people, data.ages), classes)
+    return {"model": bundle.name, "scans_refused": data.refused, "notes": notes, **figures}

@@ -1,0 +1,67 @@
+"""Cohorts and metrics as terminal tables."""
+
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from core.cohort.records import Cohort
+from core.cohort.summary import class_summaries, findings
+from core.progress import printable
+
+FIGURES = {
+    "person_auc": "AUC, any impairment against none",
+    "impairment_accuracy": "Accuracy, any impairment against none",
+    "brier": "Brier score of impairment",
+    "accuracy": "Accuracy of the stage",
+    "balanced_accuracy": "Balanced accuracy of the stage",
+    "quadratic_kappa": "Quadratic kappa",
+}
+
+
+def print_cohort(cohort: Cohort) -> None:
+    known = not cohort.people_unknown
+    files = sum(len(visit.source.files) for visit in cohort.visits)
+    people = f"{len(cohort.people()):,} people, {len(cohort.visits):,} scans" if known else "People unknown"
+    print(f"{people}, {files:,} files used, {len(cohort.skipped):,} skipped.")
+    rows = []
+    for own in class_summaries(cohort):
+        ages = f"{np.mean(own.ages):.0f} ({min(own.ages):.0f}-{max(own.ages):.0f})" if own.ages else "-"
+        sexes = f"{own.women} / {own.men}" if own.women + own.men else "-"
+        rows.append([own.name, own.people if known else "?", own.scans if known else "?", own.files, ages, sexes])
+    _print_table(["Class", "People", "Scans", "Files", "Mean age (range)", "F / M"], rows)
+    print(printable("\n".join(findings(cohort))))
+
+
+def print_metrics(metrics: dict[str, Any]) -> None:
+    print(printable("\n".join([f"{metrics['people']} people, with 95% intervals.", *metrics.get("notes", [])])))
+    groups = {"All": metrics, "One slice each": metrics.get("single_slice"), "Aged 60+": metrics.get("aged_60_or_more")}
+    groups = {title: own for title, own in groups.items() if own}
+    _print_table(
+        ["", *groups], [[title, *(_figure(own, name) for own in groups.values())] for name, title in FIGURES.items()]
+    )
+    names = ("precision", "recall", "specificity", "f1", "auc")
+    rows = [
+        [title, own["people"], *(_figure(own, name) for name in names)] for title, own in metrics["classes"].items()
+    ]
+    _print_table(["Class", "People", "Precision", "Recall", "Specificity", "F1", "AUC"], rows)
+    if small := [name for name, own in metrics["classes"].items() if not own["estimable"]]:
+        print(printable(f"Not estimable, with fewer than five people: {', '.join(small)}."))
+    if metrics.get("age_alone_auc") is not None:
+        print(f"Age alone gives an AUC of {metrics['age_alone_auc']:.2f}.")
+
+
+def _figure(figures: dict[str, Any], name: str) -> str:
+    if figures.get(name) is None:
+        return "-"
+    interval = figures.get("intervals", {}).get(name)
+    return f"{figures[name]:.2f}" + (f" ({interval[0]:.2f}-{interval[1]:.2f})" if interval else "")
+
+
+def _print_table(header: list[str], rows: list[list[Any]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    Console(markup=False, emoji=False, highlight=False, width=max(Console().width, 110)).print(table)
