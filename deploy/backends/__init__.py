@@ -1,0 +1,13 @@
+"""Runtimes that turn a batch of prepared slices into logits."""
+
+from typing import Protocol
+
+import numpy as np
+
+
+class Backend(Protocol):
+    name: str
+
+    def logits(self, batch: np.ndarray) -> np.ndarray:
+        """Bytes shaped (batch, 1, *sample shape) to floats shaped (batch, classes). Safe to call from several threads."""
+        ...

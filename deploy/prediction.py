@@ -1,0 +1,43 @@
+"""The answer for one scan."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from core.imaging.prepare import Prepared
+from core.imaging.quality import Quality
+
+RESEARCH_ONLY = "For research only. Not for diagnosis."
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A refused scan has a `reason`, and never a stage or probabilities.
+
+    Attributes:
+        probabilities: by class, least severe first.
+        quality: known once the scan has been aligned, so also for some refusals.
+        timing_ms: read, prepare, network and total.
+        prepared: the scan as the network saw it.
+    """
+
+    input: str
+    status: Literal["ok", "refused"]
+    reason: str | None
+    model: str
+    backend: str
+    stage: str | None
+    probabilities: dict[str, float] | None
+    warnings: tuple[str, ...]
+    quality: Quality | None
+    timing_ms: dict[str, float]
+    prepared: Prepared | None = field(repr=False, compare=False)
+
+    @property
+    def impairment(self) -> float | None:
+        """The probability of any stage but the first."""
+        return 1 - next(iter(self.probabilities.values())) if self.probabilities else None
+
+    def to_json(self) -> dict[str, Any]:
+        content = {name: value for name, value in vars(self).items() if name != "prepared"}
+        quality = self.quality and {name: round(value, 3) for name, value in asdict(self.quality).items()}
+        return content | {"quality": quality, "levels": self.prepared and self.prepared.levels.tolist()}

@@ -1,0 +1,1 @@
+"""Turn trained networks into ONNX files and TensorRT engines."""
