@@ -91,7 +91,7 @@ def train(data: Path, labelling: Labelling, method: str, out: Path, overwrite: b
 
     chosen = find_method(method)
     with work_folder(out, overwrite=overwrite) as work, open_cohort(data, labelling) as cohort:
-        note("" if cohort.people_unknown else "\n".join(findings(cohort)))
+        note("" if cohort.people_unknown or cohort.order_unknown else "\n".join(findings(cohort)))
         publish(train_bundle(cohort, chosen, Settings(**settings), work, write_onnx), out, overwrite=overwrite)
     print_metrics(Bundle.open(out).metrics)
     note(f"Wrote {out}")

@@ -37,7 +37,11 @@ def print_cohort(cohort: Cohort) -> None:
 
 def print_metrics(metrics: dict[str, Any]) -> None:
     print(printable("\n".join([f"{metrics['people']} people, with 95% intervals.", *metrics.get("notes", [])])))
-    groups = {"All": metrics, "One slice each": metrics.get("single_slice"), "Aged 60+": metrics.get("aged_60_or_more")}
+    groups: dict[str, Any] = {
+        "All": metrics,
+        "One slice each": metrics.get("single_slice"),
+        "Aged 60+": metrics.get("aged_60_or_more"),
+    }
     groups = {title: own for title, own in groups.items() if own}
     _print_table(
         ["", *groups], [[title, *(_figure(own, name) for own in groups.values())] for name, title in FIGURES.items()]

@@ -12,7 +12,8 @@ if (root := str(Path(__file__).resolve().parents[1])) not in sys.path:
 from core.bundle.shipped import shipped_names
 from deploy.prediction import RESEARCH_ONLY
 
-st.set_page_config(page_title="BrainStage", page_icon=":material/neurology:", layout="wide")
+# A Material icon here would be fetched from Google.
+st.set_page_config(page_title="BrainStage", page_icon="🧠", layout="wide")
 page = st.navigation(
     [
         st.Page("app_pages/scan.py", title="Scan", icon=":material/neurology:", default=True),

@@ -18,7 +18,7 @@ def upright(image: np.ndarray, spec: InputSpec) -> tuple[np.ndarray, str]:
     across, down = (int(np.abs(spec.affine[:3, axis]).argmax()) for axis in (0, 1))
     image = image[:: -int(np.sign(spec.affine[down, 1])), :: -int(np.sign(spec.affine[across, 0]))]
     if across > down:
-        image, across = image[::-1, ::-1].T, down
+        image, across = image.T, down
     return image, _SIDES[across][::-1]
 
 

@@ -84,9 +84,7 @@ def models(as_json: bool) -> None:
     for entry in entries:
         low, high = entry["person_auc_interval"]
         print(f"{entry['name']}{' (default)' * entry['default']}: {', '.join(entry['classes'])}")
-        print(
-            f"  AUC {entry['person_auc']:.2f} ({low:.2f}-{high:.2f}) for any impairment, on {entry['data']['people']} held-out people"
-        )
+        print(f"  AUC {entry['person_auc']:.2f} ({low:.2f}-{high:.2f}) for any impairment in new people")
 
 
 if __name__ == "__main__":

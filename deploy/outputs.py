@@ -22,7 +22,7 @@ def describe(prediction: Prediction) -> str:
     lines = [
         f"{prediction.input}: {prediction.stage}; any impairment {prediction.impairment:.0%}",
         ", ".join(f"{name} {probability:.0%}" for name, probability in prediction.probabilities.items()),
-        f"alignment {quality.alignment:.2f}, distance from the training data {quality.distance:.2f}, {prediction.timing_ms['total']:.0f} ms",
+        f"alignment {quality.alignment:.2f}, distance from the training data {quality.distance:.2f}",
         *prediction.warnings,
     ]
     return printable("\n  ".join(lines))

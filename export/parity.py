@@ -15,7 +15,7 @@ def check_parity(path: Path, batch: np.ndarray, expected: np.ndarray) -> float:
     difference = float(np.abs(OnnxRuntime(path).logits(batch) - expected).max())
     if not difference <= MOST_LOGIT_DIFFERENCE:
         raise BrainStageError(
-            f"The ONNX network differs from PyTorch by {difference:.3g} in a logit, and at most {MOST_LOGIT_DIFFERENCE} "
-            "is allowed. Nothing was exported."
+            f"The ONNX network differs from PyTorch by {difference:.3g} in a logit, and at most "
+            f"{MOST_LOGIT_DIFFERENCE} is allowed. Nothing was exported."
         )
     return difference

@@ -31,7 +31,7 @@ class Library:
 
 
 def find_library() -> Library:
-    """Standard TensorRT where it is installed, otherwise TensorRT-RTX. A broken install is reported, not passed over."""
+    """Standard TensorRT where installed, otherwise TensorRT-RTX. A broken install is reported, not passed over."""
     for name in ("tensorrt", "tensorrt_rtx"):
         if find_spec(name):
             try:

@@ -36,7 +36,7 @@ class Bundle:
 
     @classmethod
     def open(cls, folder: Path) -> "Bundle":
-        """Read the card and check every file against it. The weights are only for further training, and may be absent."""
+        """Read the card and check every file against it. The PyTorch weights may be absent."""
         try:
             content = json.loads((folder / CARD_FILE).read_bytes())
             if content["format"] != FORMAT_VERSION:
@@ -81,7 +81,7 @@ def network_input(slices: np.ndarray, reference: Reference) -> np.ndarray:
 
 
 def probe(reference: Reference) -> np.ndarray:
-    """A fixed batch for comparing runtimes, from healthy-looking to atrophied. It is made of averages, not of any person."""
+    """A fixed batch for comparing runtimes, from bright to dark. It is made of averages, not of any person."""
     stacks = [to_bytes(np.minimum(reference.mean.T, 1.1) ** power) for power in (0.5, 1, 2)]
     levels = slice(None) if reference.spec.plane == "volume" else np.linspace(0, len(stacks[0]) - 1, 4).astype(int)
     return np.concatenate([network_input(stack[levels], reference) for stack in stacks])

@@ -11,7 +11,7 @@ from core.imaging.reference import Reference
 
 REFERENCE_FILE = "reference.nii.gz"
 VARIATIONS_FILE = "variations.nii.gz"
-STEP = 0.005
+STEP = 0.01
 
 
 def write_reference(reference: Reference, folder: Path) -> None:
@@ -25,6 +25,6 @@ def write_reference(reference: Reference, folder: Path) -> None:
 
 
 def read_reference(folder: Path, spec: InputSpec) -> Reference:
-    mean = nib.Nifti1Image.load(folder / REFERENCE_FILE).get_fdata(dtype=np.float32)
-    layers = np.moveaxis(nib.Nifti1Image.load(folder / VARIATIONS_FILE).get_fdata(dtype=np.float32), 3, 0)
+    mean = nib.Nifti1Image.from_filename(folder / REFERENCE_FILE).get_fdata(dtype=np.float32)
+    layers = np.moveaxis(nib.Nifti1Image.from_filename(folder / VARIATIONS_FILE).get_fdata(dtype=np.float32), 3, 0)
     return Reference(spec, mean / WHITE_BYTE, mean > 0, layers[0], layers[1:])

@@ -40,8 +40,8 @@ def why_people_are_unknown(groups: np.ndarray, prints: np.ndarray, thumbnails: n
     agreement = np.mean(labels[nearest] == labels[chosen])
     if len(chosen) >= 60 and agreement - chance > MOST_EXCESS_AGREEMENT * (1 - chance) + 1 / np.sqrt(len(chosen)):
         return (
-            f"The people cannot be recovered: a picture's closest match in another group has its label {agreement:.0%} of "
-            f"the time ({chance:.0%} by chance), so the groups are pieces of the same people. {ADVICE}"
+            f"The people cannot be recovered: the closest match in another group has the same label {agreement:.0%} "
+            f"of the time ({chance:.0%} by chance), so the groups are pieces of the same people. {ADVICE}"
         )
     return ""
 

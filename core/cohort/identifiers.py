@@ -10,7 +10,7 @@ from core.imaging.formats.dicom_study import NOT_T1
 
 _EDGE = r"(?<![A-Za-z0-9])"
 _PEOPLE = (
-    (re.compile(rf"(?:{_EDGE}|ADNI)(\d{{3}})_?S_?(\d{{4,5}})(?!\d)", re.IGNORECASE), "{}_S_{}"),
+    (re.compile(rf"(?:{_EDGE}(\d{{3}})_S_|ADNI(\d{{3}})S)(\d{{4,5}})(?!\d)", re.IGNORECASE), "{}_S_{}"),
     (re.compile(rf"{_EDGE}(?:OAS([12])_|OASIS([12]))(\d{{4}})(?!\d)", re.IGNORECASE), "OAS{}_{}"),
     (re.compile(rf"{_EDGE}OAS([34]\d{{4}})(?!\d)", re.IGNORECASE), "OAS{}"),
     (re.compile(rf"{_EDGE}sub-([A-Za-z0-9]+)"), "sub-{}"),

@@ -1,15 +1,15 @@
 """Give each scan its label, person, age and sex, from tables or from class folders."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.cohort.identifiers import person_in, split_of
+from core.cohort.folders import class_folders
+from core.cohort.identifiers import person_in
 from core.cohort.labels import ADNI_CODES, CDR_STAGES, as_number, is_known_label, label_key, squashed
 from core.cohort.table_join import Join, Row, join_table
-from core.cohort.tables import ROLES, TABLE_SUFFIXES, Table, read_table
+from core.cohort.tables import CDR_COLUMNS, ROLES, TABLE_SUFFIXES, Table, read_table
 from core.errors import InputError
 
 
@@ -41,7 +41,7 @@ class Facts:
 def label_scans(paths: list[str], side_files: list[Path], labelling: Labelling) -> tuple[dict[str, Facts], list[str]]:
     """The facts about each relative path, and notes on where they came from."""
     joins = [join for table in _tables_among(side_files, labelling.column) if (join := join_table(table, paths))]
-    in_folders = _class_folders(paths, labelling.classes)
+    in_folders = class_folders(paths, labelling.classes)
     if labelling.table:
         table = read_table(labelling.table, labelling.column)
         if not (stated := join_table(table, paths)):
@@ -110,14 +110,10 @@ def _from_table(join: Join, stated: str | None) -> tuple[dict[str, Facts], list[
     title = table.titles[column]
     numbers = {as_number(row[column]) for row in table.rows}
     codes: dict[float, str] = {}
-    if (
-        (column.startswith(("cdr", "cdglobal", "globalcdr")) and not column.startswith(("cdrs",)))
-        or column == "cdrscore"
-        or (0.5 in numbers and numbers <= {None, *CDR_STAGES})
-    ):
+    if column in CDR_COLUMNS or (0.5 in numbers and numbers <= {None, *CDR_STAGES}):
         codes = CDR_STAGES
     elif column == "diagnosis" and "ptid" in table.titles and numbers - {None}:
-        codes = {**ADNI_CODES}
+        codes = ADNI_CODES
 
     def fact(rows: list[Row]) -> Facts:
         if not rows:
@@ -158,25 +154,3 @@ def _sex(table: Table, row: Row) -> str | None:
         {"1": "M", "2": "F"} if "oasisid" in table.titles else {}
     )
     return codes.get(table.value(row, "sex").casefold())
-
-
-def _class_folders(paths: list[str], stated: Sequence[str]) -> dict[str, str]:
-    """The class folder of each path: the folders at the depth where known names stand, or else the first that vary."""
-    folders = {path: [part for part in path.split("/")[:-1] if not split_of(part + "/")] for path in paths}
-    wanted = set(map(label_key, stated))
-    known = {
-        path: next(
-            (depth for depth, part in enumerate(parts) if is_known_label(part) or label_key(part) in wanted), None
-        )
-        for path, parts in folders.items()
-    }
-    depths = Counter(depth for depth in known.values() if depth is not None)
-    if depths:
-        usual = depths.most_common(1)[0][0]
-    else:
-        names = [{parts[depth] for parts in folders.values() if len(parts) > depth} for depth in range(8)]
-        usual = next((depth for depth, own in enumerate(names) if len(own) > 1), 0)
-        if not 2 <= len(names[usual]) <= 12 or any(map(person_in, names[usual])):
-            return {}
-    found = {path: usual if depth is None else depth for path, depth in known.items()}
-    return {path: folders[path][depth] for path, depth in found.items() if depth < len(folders[path])}

@@ -1,12 +1,12 @@
 """The names of stages, and their order of severity."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
-
-from core.errors import InputError
+from dataclasses import dataclass
 
 CDR_STAGES = {0: "NonDemented", 0.5: "VeryMildDemented", 1: "MildDemented", 2: "ModerateDemented", 3: "SevereDemented"}
-ADNI_CODES = {1: "CN", 2: "MCI", 3: "AD"}
+ADNI_CODES: dict[float, str] = {1: "CN", 2: "MCI", 3: "AD"}
 
 # Each stage with its other spellings, from least to most severe. Whole names are matched: "Mild" is in "VeryMild".
 _SCALES = (
@@ -49,7 +49,8 @@ def squashed(text: str) -> str:
 
 
 def as_number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text) else None
+    text = unicodedata.normalize("NFKC", text).replace(",", ".")
+    return float(text) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", text) else None
 
 
 def is_known_label(text: str) -> bool:
@@ -66,9 +67,18 @@ def label_key(text: str) -> str:
     return f"{number:g}" if number is not None else _STAGES.get(squashed(text), text.casefold())
 
 
-def name_classes(labels: Iterable[str], stated: Sequence[str] = ()) -> tuple[tuple[str, ...], dict[str, str]]:
-    """The classes in order, and the class of each label. With a `stated` order, other labels get no class."""
-    keys = {label: label_key(label) for label in sorted(set(labels))}
+@dataclass(frozen=True)
+class Classes:
+    """`names` run from least to most severe, unless `order_unknown` says why they may not."""
+
+    names: tuple[str, ...]
+    of_label: dict[str, str]
+    order_unknown: str
+
+
+def name_classes(labels: Iterable[str], stated: Sequence[str] = ()) -> Classes:
+    """Give each spelling of a label its class. With a `stated` order, other labels get none."""
+    keys, unknown = {label: label_key(label) for label in sorted(set(labels))}, ""
     if stated:
         known = {label_key(name): name for name in stated}
         known |= {CDR_STAGES[grade]: name for name in stated if (grade := as_number(name)) in CDR_STAGES}
@@ -76,12 +86,19 @@ def name_classes(labels: Iterable[str], stated: Sequence[str] = ()) -> tuple[tup
         known = {
             key: key if key in _STAGES.values() or as_number(key) is not None else label for label, key in keys.items()
         }
-        stated = [known[key] for key in _in_order(known)]
-    names = {label: known[key] for label, key in keys.items() if key in known}
-    return tuple(name for name in stated if name in names.values()), names
+        if (order := _in_order(known)) is None:
+            order = sorted(known, key=lambda key: not means_unimpaired(key))
+            listed = ", ".join(map(repr, sorted(known.values())[:12]))
+            unknown = (
+                f"The order of severity of the classes {listed} is not known. "
+                "To train, state it with --classes, from unimpaired to most severe; classes left out are skipped."
+            )
+        stated = [known[key] for key in order]
+    of_label = {label: known[key] for label, key in keys.items() if key in known}
+    return Classes(tuple(dict.fromkeys(name for name in stated if name in of_label.values())), of_label, unknown)
 
 
-def _in_order(names: dict[str, str]) -> list[str]:
+def _in_order(names: dict[str, str]) -> list[str] | None:
     if all(as_number(key) is not None for key in names):
         return sorted(names, key=float)
     controls = [key for key in names if squashed(key) in _UNIMPAIRED]
@@ -92,8 +109,4 @@ def _in_order(names: dict[str, str]) -> list[str]:
         for scale in _SCALES:
             if set(others) <= set(scale):
                 return controls + [stage for stage in scale if stage in others]
-    listed = ", ".join(map(repr, sorted(names.values())[:12]))
-    raise InputError(
-        f"The order of severity of the classes {listed} is not known. "
-        "State it with --classes, from unimpaired to most severe; classes that you leave out are skipped."
-    )
+    return None

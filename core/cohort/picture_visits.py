@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from core.cohort.copies import ADVICE, why_people_are_unknown
+from core.cohort.identifiers import split_of
 from core.cohort.labelling import Facts
 from core.cohort.people import recover_people
 from core.cohort.pictures import survey_pictures
@@ -20,8 +21,9 @@ def picture_visits(root: Path, paths: list[Path], facts: dict[Path, Facts]) -> C
     nameless = []
     for index, path in enumerate(pictures.paths):
         if person := facts[path].person:
-            # One scan's names differ only in their last number.
-            stacks[person, facts[path].label, re.sub(r"\d+(\D*)$", r"\1", path.name)].append(path)
+            # One scan's pictures share a folder, and their names differ only in the last number.
+            parts = [part for part in path.relative_to(root).parts if not split_of(part + "/")]
+            stacks[person, facts[path].label, re.sub(r"\d+([^\d/]*)$", r"\1", "/".join(parts))].append(path)
         else:
             nameless.append(index)
 

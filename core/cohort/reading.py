@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from core.cohort.folders import people_by_folder
 from core.cohort.identifiers import why_not_a_t1
 from core.cohort.labelling import Facts, Labelling, label_scans
 from core.cohort.labels import name_classes
@@ -64,20 +65,24 @@ def _assemble(
     if not candidates:
         example = f" For example, {relative(skipped[0].path)}: {skipped[0].reason}" if skipped else ""
         raise InputError(f"No usable scans were found among {len(files)} files.{example}")
-    if given:
-        facts, notes = {relative(path): Facts(label, "its label is blank.") for path, label in given.items()}, []
-    else:
+    notes: list[str] = []
+    facts = {relative(path): Facts(label, "its label is blank.") for path, label in given.items()}
+    if not facts:
         facts, notes = label_scans(list(candidates), side_files, labelling)
 
-    classes, names = name_classes((facts[path].label for path in candidates if facts[path].label), labelling.classes)
+    classes = name_classes((facts[path].label for path in candidates if facts[path].label), labelling.classes)
     usable: dict[Path, Facts] = {}
     for path, own in candidates.items():
         fact = facts[path]
-        if fact.label in names:
-            usable[own[0]] = replace(fact, label=names[fact.label])
+        if fact.label in classes.of_label:
+            usable[own[0]] = replace(fact, label=classes.of_label[fact.label])
         else:
             reason = f"its label {fact.label!r} is not among --classes." if fact.label else fact.unlabelled
             skipped += [Skipped(file, reason, fact.person or "") for file in own]
+
+    nameless = {path.relative_to(root): fact.label for path, fact in usable.items() if not fact.person}
+    for inner, person in people_by_folder(nameless, pictures=bool(pictures)).items():
+        usable[root / inner] = replace(usable[root / inner], person=person)
 
     parts = (
         volume_visits(root, [source for source in volumes if source.files[0] in usable], usable, read=read_volumes),
@@ -89,12 +94,13 @@ def _assemble(
         notes.append("The cohort includes ADNI site 381, whose data ADNI has advised against using.")
     return Cohort(
         root=root,
-        classes=tuple(name for name in classes if any(visit.label == name for visit in visits)),
+        classes=tuple(name for name in classes.names if any(visit.label == name for visit in visits)),
         visits=tuple(visits),
         skipped=tuple(sorted([*skipped, *parts[0].skipped, *parts[1].skipped], key=lambda s: natural_order(s.path))),
         notes=tuple(notes),
         duplicates=parts[0].duplicates + parts[1].duplicates,
         people_unknown=parts[1].people_unknown,
+        order_unknown=classes.order_unknown,
     )
 
 

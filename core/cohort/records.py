@@ -34,6 +34,7 @@ class Cohort:
         notes: decisions and findings that the user should know of.
         duplicates: groups of files with the same content.
         people_unknown: why the people could not be told apart, if so. `Visit.person` is then only a guess.
+        order_unknown: why `classes` may not be in order, if so.
     """
 
     root: Path
@@ -43,6 +44,7 @@ class Cohort:
     notes: tuple[str, ...]
     duplicates: tuple[tuple[Path, ...], ...]
     people_unknown: str = ""
+    order_unknown: str = ""
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()

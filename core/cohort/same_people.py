@@ -23,7 +23,7 @@ def person_numbers(scans: list[CachedScan]) -> np.ndarray:
     prints = np.array(
         [fingerprint(thumbnail(scan.slices()[np.abs(scan.levels - middle).argmin()].T)) for scan in scans]
     )
-    groups = [*by_id.values(), *link(prints, SAME_BRAIN)]
+    groups = [*map(np.array, by_id.values()), *link(prints, SAME_BRAIN)]
     firsts, members = np.repeat([group[0] for group in groups], list(map(len, groups))), np.concatenate(groups)
     edges = sparse.coo_array((np.ones(len(members), bool), (firsts, members)), (len(scans), len(scans)))
     return connected_components(edges, directed=False)[1]

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def person_folds(people: np.ndarray, labels: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """The fold of each scan. People are dealt out in turn, by their most severe label, whatever their number of scans."""
+    """The fold of each scan. People are dealt out in turn, by their most severe label."""
     distinct, owner = np.unique(people, return_inverse=True)
     severest = np.zeros(len(distinct), int)
     np.maximum.at(severest, owner, labels)

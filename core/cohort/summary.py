@@ -50,12 +50,18 @@ def file_rows(cohort: Cohort) -> Iterator[tuple[str, str, str, str, str]]:
 def findings(cohort: Cohort) -> list[str]:
     """Sentences on leakage, duplicates, age and small classes."""
     summaries = class_summaries(cohort)
-    found = [*cohort.notes, cohort.people_unknown or _leakage(cohort), _duplicates(cohort), _age(summaries)]
+    found = [
+        *cohort.notes,
+        cohort.order_unknown,
+        cohort.people_unknown or _leakage(cohort),
+        _duplicates(cohort),
+        _age(summaries),
+    ]
     if not cohort.people_unknown:
         if changing := sum(len({visit.label for visit in visits}) > 1 for visits in cohort.people().values()):
             found.append(f"{changing} people have more than one label. Each scan keeps its own; all stay in one fold.")
         found += [
-            f"{own.name} has only {own.people} {'person' if own.people == 1 else 'people'}, so results for it are not estimable."
+            f"{own.name} has too few people ({own.people}), so results for it are not estimable."
             for own in summaries
             if own.people < FEWEST_ESTIMABLE
         ]
@@ -78,7 +84,9 @@ def _leakage(cohort: Cohort) -> str:
             f"Leakage: {leaking} of {len(splits)} people are in {where}. A score on that split measures recognition of "
             "the person. BrainStage ignores it, and splits by person."
         )
-    return f"No leakage: nobody is in {where}."
+    if copies := sum(len({split_of(cohort.relative(path)) for path in group}) > 1 for group in cohort.duplicates):
+        return f"Leakage: {copies} scans are in {where}, under different IDs."
+    return f"No leakage found: no ID and no identical scan is in {where}."
 
 
 def _duplicates(cohort: Cohort) -> str:
@@ -101,7 +109,7 @@ def _age(summaries: list[ClassSummary]) -> str:
     auc = max(share := test.statistic / len(controls) / len(patients), 1 - share)
     if (auc >= 0.6 and test.pvalue < 0.05) or auc >= 0.9:
         return (
-            f"Age alone separates {summaries[0].name} from the other classes (AUC {auc:.2f}), so a model can score well "
-            "by telling age. Compare with that figure, or drop the youngest controls."
+            f"Age alone separates {summaries[0].name} from the other classes (AUC {auc:.2f}), so a model can score "
+            "well by telling age. Compare with that figure, or drop the youngest controls."
         )
     return f"Age alone tells little about the class (AUC {auc:.2f})."

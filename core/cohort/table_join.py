@@ -58,7 +58,7 @@ def _narrow(table: Table, column: str, rows: list[Row], path: str) -> list[Row]:
     facts = facts_of(path)
     if column in table.columns("scan") or not rows:
         return rows
-    gaps = [_days_apart(table, column, row, facts) for row in rows]
+    gaps = [_days_apart(table, row, facts) for row in rows]
     if known := [gap for gap in gaps if gap is not None]:
         return [row for row, gap in zip(rows, gaps, strict=True) if gap == min(known) <= MOST_DAYS_APART]
     if not table.columns("session"):
@@ -69,9 +69,9 @@ def _narrow(table: Table, column: str, rows: list[Row], path: str) -> list[Row]:
     return same if same or (facts.session and len(rows) > 1) else rows
 
 
-def _days_apart(table: Table, column: str, row: Row, facts: PathFacts) -> float | None:
+def _days_apart(table: Table, row: Row, facts: PathFacts) -> float | None:
     if facts.day is not None:
-        in_id = re.search(r"_d(\d+)$", row[column])
+        in_id = re.search(r"_d(\d+)$", row.get("adrcadrcclinicaldataid", ""))
         day = int(in_id[1]) if in_id else as_number(table.value(row, "day"))
         return None if day is None else abs(day - facts.day)
     if facts.scanned:

@@ -17,6 +17,7 @@ MOST_TABLE_BYTES = 2**28
 HEADER_WITHIN_ROWS = 30
 _BLANKS = {"", "n/a", "#n/a", "na", "nan", "null", "-", ".", "?"}
 
+CDR_COLUMNS = ("cdr", "cdrtot", "cdglobal", "cdrglobal", "globalcdr", "cdrscore")
 # Squashed column names for each role, the most trusted first.
 ROLES = {
     role: names.split()
@@ -27,7 +28,7 @@ ROLES = {
         "session": "sessionid session viscode2 viscode visit",
         "day": "daystovisit",
         "date": "examdate visdate visitdate date",
-        "label": "label class stage dx diagnosis cdr cdrtot cdglobal cdrglobal globalcdr cdrscore group researchgroup "
+        "label": f"label class stage dx diagnosis {' '.join(CDR_COLUMNS)} group researchgroup "
         "diagnosisbl diagnosissc dxbl condition category target",
         "age": "ageatvisit ageatscan age ageyears agebl ageatentry",
         "sex": "sex mf gender ptgender",

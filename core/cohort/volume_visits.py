@@ -5,7 +5,6 @@ from pathlib import Path
 
 from core.cohort.identifiers import without_extension
 from core.cohort.labelling import Facts
-from core.cohort.labels import label_key
 from core.cohort.records import Cohort, Skipped, Visit, repeats
 from core.errors import InputError
 from core.imaging.sources import Source
@@ -19,8 +18,7 @@ def volume_visits(root: Path, sources: list[Source], facts: dict[Path, Facts], *
     visits, skipped, kept = [], [], []
     for source, digest in zip(sources, digests, strict=True):
         fact = facts[source.files[0]]
-        person = fact.person or person_by_folder(source.files[0].relative_to(root), fact.label)
-        person = person or without_extension(source.files[0].relative_to(root).as_posix())
+        person = fact.person or without_extension(source.files[0].relative_to(root).as_posix())
         if isinstance(digest, InputError):
             skipped += [Skipped(path, str(digest), person) for path in source.files]
         else:
@@ -29,12 +27,6 @@ def volume_visits(root: Path, sources: list[Source], facts: dict[Path, Facts], *
     return Cohort(
         root, (), tuple(visits), tuple(skipped), (), repeats([visit.source.files[0] for visit in visits], kept)
     )
-
-
-def person_by_folder(path: Path, label: str) -> str | None:
-    """The name of the folder just inside the class folder, where there is one."""
-    keys = [label_key(part) for part in path.parts[:-2]]
-    return path.parts[keys.index(label_key(label)) + 1] if label_key(label) in keys else None
 
 
 def _digest(source: Source) -> bytes | InputError:

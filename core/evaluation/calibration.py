@@ -18,7 +18,7 @@ def fit_calibration(logits: list[np.ndarray], labels: np.ndarray, people: np.nda
 
 
 def _fit(logits: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> Scaling:
-    """The gain stays positive, so that calibration cannot reverse a ranking. A prior keeps small cohorts near no change."""
+    """The gain stays positive, so that no ranking is reversed. A prior keeps small cohorts near no change."""
 
     def loss(parameters: np.ndarray) -> float:
         scaled = np.exp(parameters[0]) * logits + parameters[1:]

@@ -27,7 +27,7 @@ class Answers:
         return Answers(self.probabilities[rows], self.labels[rows], self.people[rows], self.ages[rows])
 
     def per_person(self) -> "Answers":
-        """Average a person's scans, so that repeats do not count twice. A person whose label changes has a row for each."""
+        """Average a person's scans, so that repeats count once. A person whose label changes has a row for each."""
         _, first, row = np.unique([self.people, self.labels], axis=1, return_index=True, return_inverse=True)
         totals = np.zeros((len(first), self.probabilities.shape[1]))
         np.add.at(totals, row, self.probabilities)

@@ -29,19 +29,19 @@ def monomials(points: np.ndarray, degree: int) -> np.ndarray:
 
 
 def fit_log_field(points: np.ndarray, values: np.ndarray, *, degree: int) -> Polynomial:
-    """The logarithm of white matter's brightness, from positive tissue values at points within about -1 to 1.
+    """The logarithm of white matter's brightness, from positive values near 1 at points within about -1 to 1.
 
     White matter is the brightest common tissue, so the fit climbs to the upper mode of the residuals. The kernel also
     ignores the few brighter voxels, which are vessels and fat.
     """
     terms, logs = monomials(points, degree), np.log(values, dtype=np.float32)
     ridge = np.diag([1e-9, *[2e-4] * (len(terms) - 1)])
-    weights = np.ones_like(logs)
+    weights = np.minimum(values, 1) ** 2
     for width in (0.3, 0.2, 0.15, 0.12, 0.1, 0.08, 0.08, 0.08):
         weighted = terms * (weights / weights.sum())
         solution = np.linalg.solve(weighted @ terms.T + ridge, weighted @ logs).astype(np.float32)
         residuals = logs - solution @ terms
-        top = np.partition(residuals, rank := int(0.85 * len(logs)), axis=0)[rank]
+        top = np.partition(residuals, rank := int(0.88 * len(logs)), axis=0)[rank]
         weights = np.exp(-0.5 * np.minimum(((residuals - top) / np.float32(width)) ** 2, 50))
     coefficients = np.zeros((degree + 1,) * len(points))
     coefficients[tuple(_exponents(len(points), degree).T)] = solution

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.imaging.morphology import grow, shrink
+from core.imaging.morphology import grow, grow_within, shrink
 from core.imaging.reference import Reference
 
 
@@ -14,7 +14,5 @@ def brain_mask(stack: np.ndarray, reference: Reference, levels: np.ndarray) -> n
     axes, mask = reference.axes, reference.mask[..., levels]
     tissue = shrink((stack > 0.3) & mask, 1, axes)
     deep = shrink(reference.inner[..., levels], reference.pixels(3), axes)
-    brain = tissue & deep
-    for _ in range(reference.pixels(12)):
-        brain = grow(brain, 1, axes) & tissue
+    brain = grow_within(tissue & deep, tissue, reference.pixels(12), axes)
     return (grow(brain, 1 + reference.pixels(2), axes) | deep) & mask

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.imaging.morphology import grow
 from core.imaging.registration import Fits, Freedom, Target, make_target, register
+from core.imaging.rough_brain import RoughHead
 from core.imaging.template import load_template
 from core.imaging.volume import Volume
 
@@ -16,22 +17,24 @@ COARSE_SIGMA_MM = 5.0
 MEDIUM_SIGMA_MM = 2.0
 
 
-def align_upright(brain: Volume) -> Fits:
-    """The best pose of a `rough_brain` that lies roughly as its header says."""
-    return _search(brain, [_pitch(degrees) for degrees in (-30, 0, 30)], heights_mm=(0, 25), keep=3)
+def align_upright(head: RoughHead) -> tuple[Fits, Volume]:
+    """The best pose of a head that lies roughly as its header says, and its brain alone."""
+    return _search(head, [_pitch(degrees) for degrees in (-30, 0, 30)], heights_mm=(0, 25), keep=3)
 
 
-def align_any_way(brain: Volume) -> Fits:
+def align_any_way(head: RoughHead) -> tuple[Fits, Volume]:
     """The best pose over all 24 ways of lying along the axes. Mirror images cannot be told apart, so none is tried."""
     turns = [np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)]
     rotations = [turn @ _pitch(degrees) for turn in turns if np.linalg.det(turn) > 0 for degrees in (-15, 15)]
-    return _search(brain, rotations, heights_mm=(5,), keep=8)
+    return _search(head, rotations, heights_mm=(5,), keep=8)
 
 
-def _search(brain: Volume, rotations: list[np.ndarray], heights_mm: tuple[float, ...], keep: int) -> Fits:
+def _search(
+    head: RoughHead, rotations: list[np.ndarray], heights_mm: tuple[float, ...], keep: int
+) -> tuple[Fits, Volume]:
     """`heights_mm` are guesses at how far the brain lies above the centre of mass, which a piece of neck pulls down."""
     coarse, medium, fine = _targets()
-    small = brain.shrunk(4.0)
+    small = head.first_brain.shrunk(4.0)
     centre = small.positions(small.data >= small.data.max() / 3).mean(axis=1)
     starts = np.tile(np.eye(4), (len(rotations) * len(heights_mm), 1, 1))
     for pose, (rotation, height) in zip(starts, product(rotations, heights_mm), strict=True):
@@ -45,7 +48,8 @@ def _search(brain: Volume, rotations: list[np.ndarray], heights_mm: tuple[float,
         small.smoothed(MEDIUM_SIGMA_MM), medium, poses, Freedom(10, 0.2, 0.05, 0.05, 0.02), steps=8, evidence=300
     )
     poses = fits.poses[fits.ranking()[:1]]
-    return register(brain, fine, poses, Freedom(10, 0.2, 0.05, 0.05, 0.03), steps=6, evidence=1500)
+    brain = head.brain_at(poses[0])
+    return register(brain, fine, poses, Freedom(10, 0.2, 0.08, 0.08, 0.04), steps=8, evidence=1500), brain
 
 
 def _pitch(degrees: float) -> np.ndarray:

@@ -22,20 +22,23 @@ def normalise(image: np.ndarray, inner: np.ndarray, cortex: np.ndarray) -> np.nd
     if len(where[0]) < FEWEST_POINTS:
         return np.zeros_like(image)
     # Landmarks are read from a smoothed copy, so that they do not move with the noise.
-    values = ndimage.uniform_filter(image, 3)[sparse][where]
-    fluid, bright = _quantiles(values, 0.005, 0.9)
-    tissue = values > (fluid + bright) / 2
-    if bright <= fluid or tissue.sum() < FEWEST_POINTS:
+    smooth = ndimage.uniform_filter(image, 3)[sparse]
+    black, values = smooth.min(), smooth[where]
+    bright = _quantiles(values, 0.9)[0] - black
+    if not bright > 0:
         return np.zeros_like(image)
 
     axes = [(np.arange(size) - 2 * w.mean()) / (4 * w.std() + 1) for size, w in zip(image.shape, where, strict=True)]
     points = np.array([axis[::2][w] for axis, w in zip(axes, where, strict=True)], np.float32)
-    field = fit_log_field(points[:, tissue], values[tissue] - fluid, degree=2).on_grid(axes)
-    level = np.log(bright - fluid)
-    gain = np.exp(-np.clip(field, level - 0.7, level + 0.7))
-    image, values = (image - fluid) * gain, (values - fluid) * gain[sparse][where]
+    field = fit_log_field(points, np.maximum((values - black) / bright, 0.01), degree=2).on_grid(axes)
+    gain = np.exp(-field.clip(-0.9, 0.9)) / bright
+    image, values = (image - black) * gain, (values - black) * gain[sparse][where]
 
-    white = _quantiles(values[tissue], 0.8)[0]
+    fluid, bright = _quantiles(values, 0.005, 0.9)
+    if not bright > fluid:
+        return np.zeros_like(image)
+    image, values = image - fluid, values - fluid
+    white = _quantiles(values[values > (bright - fluid) / 2], 0.8)[0]
     # The cortex holds much the same mix of tissues at every level and age, once its fluid is set aside.
     solid = values[cortex[sparse][where] & (values > 0.25 * white)] / white
     grey = np.clip(_quantiles(solid, 0.4)[0], 0.3, 0.86) if len(solid) else GREY

@@ -24,6 +24,15 @@ def shrink(mask: np.ndarray, steps: int, axes: Iterable[int] | None = None) -> n
     return ~grow(~mask, steps, axes)
 
 
-def largest_part(mask: np.ndarray) -> np.ndarray:
-    parts, count = ndimage.label(mask)
-    return parts == np.bincount(parts.ravel())[1:].argmax() + 1 if count else mask
+def grow_within(seed: np.ndarray, allowed: np.ndarray, steps: int, axes: Iterable[int] | None = None) -> np.ndarray:
+    """What can be reached from `seed` in `steps` voxels without leaving `allowed`."""
+    for _ in range(steps):
+        seed = grow(seed, 1, axes) & allowed
+    return seed
+
+
+def large_parts(mask: np.ndarray, least_share: float = 1.0) -> np.ndarray:
+    """The largest connected part, and those of at least `least_share` of its size."""
+    parts, _ = ndimage.label(mask)
+    sizes = np.bincount(parts[mask], minlength=1)
+    return (sizes >= least_share * sizes.max())[parts] & mask

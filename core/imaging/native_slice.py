@@ -1,4 +1,4 @@
-"""Recognise a picture that was cut with the model's own mask. It is on the grid already, and a fit could only move it."""
+"""Recognise a picture that was cut with the model's own mask. It is on the grid already, and needs no fit."""
 
 import numpy as np
 from PIL import Image

@@ -7,7 +7,7 @@ from core.imaging.head_alignment import align_any_way, align_upright
 from core.imaging.placement import Placement
 from core.imaging.reference import Reference
 from core.imaging.registration import Freedom, register
-from core.imaging.rough_brain import rough_brain
+from core.imaging.rough_brain import rough_head
 from core.imaging.volume import Volume
 
 CONVINCING = (
@@ -17,20 +17,25 @@ CONVINCING = (
 ADJUSTMENT = Freedom(shift_mm=0.5, rotation=0.004, scale=0.005, stretch=0.003, shear=0.002)
 PLAUSIBLE_SCALES = (0.6, 1.25)
 MOST_NAN = 0.02
+THICK_MM = 2.5
 
 
 def place_volume(volume: Volume, reference: Reference, *, oriented: bool) -> Placement:
     _check_extent(volume)
     volume, missing = _on_dark_background(volume)
-    brain = rough_brain(volume)
-    if not brain.data.any():
-        raise InputError("no brain tissue was found in it." + _nan_hint(missing))
-    fit, warnings = align_upright(brain), []
+    head = rough_head(volume)
+    if not head.core.any():
+        raise InputError("no T1-weighted brain tissue was found in it." + _nan_hint(missing))
+    (fit, brain), warnings = align_upright(head), []
     if not oriented or fit.scores[0] < CONVINCING:
-        turned = align_any_way(brain)
+        turned, turned_brain = align_any_way(head)
         if turned.scores[0] > fit.scores[0] + 0.03:
-            fit = turned
+            fit, brain = turned, turned_brain
             warnings.append("The head does not lie as the header says; it was turned upright. Check left and right.")
+    if (thickness := volume.spacing_mm.max()) > THICK_MM:
+        warnings.append(
+            f"Its slices are {thickness:.1f} mm thick. Such scans blur the sulci, so the answer is less sure."
+        )
     pose = register(brain, reference.volume_target, fit.poses, ADJUSTMENT, steps=4, evidence=500).poses[0]
     affine = pose @ reference.spec.affine
 
@@ -70,7 +75,7 @@ def _on_dark_background(volume: Volume) -> tuple[Volume, np.ndarray | None]:
         data = np.where(missing, data.min(where=~missing, initial=np.inf), data)
     sparse = data[::4, ::4, ::4]
     if sparse.min() == sparse.max():
-        raise InputError("it is blank: its voxels all have the same value.")
+        raise InputError("it is blank: its voxels all have the same value." + _nan_hint(missing))
     corner = data[0, 0, 0]
     if np.mean(sparse == corner) > 0.3 and np.mean(sparse[sparse != corner] < corner) > 0.25:
         data = np.where(data == corner, np.percentile(sparse[sparse != corner], 0.1, method="lower"), data)

@@ -119,8 +119,8 @@ def _prepare_pictures(scan: Scan, reference: Reference, limits: QualityLimits) -
         if level not in best or one.quality.alignment > best[level].quality.alignment:
             best[level] = one
     # Among many pictures of the wrong thing, one may pass by chance.
-    if len(best) < 0.05 * len(tried) or not best:
-        raise refusals[0] if refusals else InputError("its pictures all show the same level. Give one of them.")
+    if len(refusals) > 0.95 * len(tried):
+        raise refusals[0]
     levels = sorted(best)
     left_out = (f"{count - len(best)} of {count} slices repeat a level or do not fit the model, and were left out.",)
     return Prepared(

@@ -94,7 +94,7 @@ class Reference:
         to_working = np.linalg.inv(self.spec.affine) @ self.working_mean.affine
         affine = self.slice_affine @ to_working[np.ix_([0, 1, 3], [0, 1, 3])]
         # A common set of points makes the levels' correlations comparable.
-        near = grow(self.working_mask.any(axis=2), 2)
+        near = grow(self.working_mask.max(axis=2), 2)
         images = [Volume(level, affine) for level in np.moveaxis(self.working_mean.data, 2, 0)]
         variations = list(np.moveaxis(self.variations, 3, 0))
         return make_target(images, [near] * len(images), points=2000, gain_degree=1, variations=variations)

@@ -96,7 +96,7 @@ def make_target(
     for image, changes in zip(images, variations, strict=True):
         values = image.data[where]
         slopes = (to_mm @ [slope[where] for slope in np.gradient(image.data)]).astype(np.float32)
-        anatomy = changes[(slice(None), *where)]
+        anatomy = [change[where] for change in changes]
         designs.append([values, np.ones_like(values), *(values * gains), *anatomy, *(movement * slopes).sum(axis=1)])
     return Target(points_mm, np.array([w[where] for w in weights], np.float32), np.array(designs, np.float32), motions)
 

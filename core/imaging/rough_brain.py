@@ -3,32 +3,67 @@
 An atrophied brain resembles a template less than its own scalp does, so a fit to the whole head drifts outwards.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from core.imaging.bias import fit_log_field
 from core.imaging.intensity import BRIGHTEST
-from core.imaging.morphology import grow, largest_part, shrink
+from core.imaging.morphology import grow, grow_within, large_parts, shrink
 from core.imaging.registration import RADIUS_MM
+from core.imaging.template import load_template
 from core.imaging.volume import Volume
 
-LARGEST_CORE_ML = 1600
+DARKEST_CORE = 0.62
+DARKEST_TISSUE = 0.45
+LARGEST_CORE_ML = 1400
 
 
-def rough_brain(volume: Volume) -> Volume:
-    """The brain at about 2 mm with its bias field flattened: white matter near 1, zero outside."""
+@dataclass(frozen=True)
+class RoughHead:
+    """A head at about 2 mm with its bias field flattened and white matter near 1, and the surest part of its brain."""
+
+    head: Volume
+    core: np.ndarray
+
+    @cached_property
+    def first_brain(self) -> Volume:
+        """Zero outside the brain. Lobes that hang by thin white matter may be missing."""
+        return self._grown(self.core)
+
+    def brain_at(self, pose: np.ndarray) -> Volume:
+        """A whole brain, given its approximate pose: bright tissue deep in the template's brain, and what joins it."""
+        mask, shape = load_template().mask, self.head.data.shape
+        half = self.head.affine @ np.diag([2, 2, 2, 1])
+        inside = Volume(mask.data, pose @ mask.affine).resampled(tuple((n + 1) // 2 for n in shape), half).data > 0.5
+
+        def full(small: np.ndarray) -> np.ndarray:
+            return small.repeat(2, 0).repeat(2, 1).repeat(2, 2)[tuple(map(slice, shape))]
+
+        bright = _thick(self.head, DARKEST_CORE) & full(grow(inside, 2))
+        return self._grown(grow_within(bright & full(shrink(inside, 2)), bright, 6))
+
+    def _grown(self, core: np.ndarray) -> Volume:
+        brain = grow(grow_within(core, _thick(self.head, DARKEST_TISSUE), 3), 2)
+        return Volume(np.clip(self.head.data, 0, BRIGHTEST) * brain, self.head.affine)
+
+
+def rough_head(volume: Volume) -> RoughHead:
     head = _cropped_and_scaled(volume.shrunk(2.0))
     for _ in range(2):
-        head = _flattened(head, _core(head)[0])
-    brain, tissue = _core(head)
-    for _ in range(4):
-        brain = grow(brain, 1) & tissue
-    return Volume(np.clip(head.data, 0, BRIGHTEST) * grow(brain, 2), head.affine)
+        head = _flattened(head, _core(head))
+    return RoughHead(head, _core(head))
+
+
+def _thick(head: Volume, darkest: float) -> np.ndarray:
+    return shrink((head.data > darkest) & (head.data < BRIGHTEST), 1)
 
 
 def _cropped_and_scaled(head: Volume) -> Volume:
     small = head.shrunk(6.0)
     low, high = np.percentile(small.data, [2, 99.5])
-    body = largest_part(small.data >= low + 0.12 * (high - low))
+    body = large_parts(small.data >= low + 0.12 * (high - low))
     points, values = small.positions(body), small.data[body]
     # The brain lies in the thickest part of the body, however long the neck and whichever way up the head is.
     thickness = Volume(body.astype(np.float32), small.affine).smoothed(25, empty_outside=True).data[body]
@@ -37,16 +72,17 @@ def _cropped_and_scaled(head: Volume) -> Volume:
     return Volume((head.data - np.float32(low)) / np.float32(max(white - low, 1e-30)), head.affine)
 
 
-def _core(head: Volume) -> tuple[np.ndarray, np.ndarray]:
-    """The largest thick lump of tissue, and all tissue less its outer voxels."""
-    for darkest in (0.45, 0.55, 0.65, 0.75):
-        tissue = shrink((head.data > darkest) & (head.data < BRIGHTEST), 1)
-        thick = largest_part(grow(shrink(tissue, 1), 1)[::2, ::2, ::2])
-        if thick.sum() * 8 * head.spacing_mm.prod() < LARGEST_CORE_ML * 1000:
+def _core(head: Volume) -> np.ndarray:
+    """The large, thick lumps of bright tissue. Muscle is darker, and so is even a thin and blurred skull."""
+    for darkest in (DARKEST_CORE, 0.7, 0.78):
+        bright = _thick(head, darkest)
+        # Wide ventricles can part the hemispheres.
+        lumps = large_parts(grow(shrink(bright, 1), 1)[::2, ::2, ::2], 0.2)
+        if lumps.sum() * 8 * head.spacing_mm.prod() < LARGEST_CORE_ML * 1000:
             break
-    core = np.zeros_like(tissue)
-    core[::2, ::2, ::2] = thick
-    return grow(core, 2) & tissue, tissue
+    core = np.zeros_like(bright)
+    core[::2, ::2, ::2] = lumps
+    return grow_within(core, bright, 3)
 
 
 def _flattened(head: Volume, core: np.ndarray) -> Volume:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from core.errors import InputError
 from core.imaging.intensity import BRIGHTEST
-from core.imaging.morphology import grow, largest_part, shrink
+from core.imaging.morphology import grow, grow_within, large_parts, shrink
 from core.imaging.volume import Volume
 
 TYPICAL_WIDTH_MM = 142.0  # The square root of a slice's area in template space.
@@ -75,7 +75,7 @@ def _body(data: np.ndarray) -> np.ndarray:
     smooth = ndimage.uniform_filter(data, 3)
     bright = smooth > 0.12 * np.percentile(smooth[smooth >= smooth.mean()], 75) if smooth.any() else smooth > 0
     closed = ndimage.binary_fill_holes(shrink(grow(bright, 2 * reach), 2 * reach))
-    return grow(largest_part(shrink(closed, 2 * reach)), 2 * reach + 1) & closed
+    return grow(large_parts(shrink(closed, 2 * reach)), 2 * reach + 1) & closed
 
 
 def _skull_depth(image: np.ndarray, depth_mm: np.ndarray) -> float | None:
@@ -90,7 +90,5 @@ def _skull_depth(image: np.ndarray, depth_mm: np.ndarray) -> float | None:
 
 def _inside_skull(image: np.ndarray, depth_mm: np.ndarray, skull_mm: float) -> np.ndarray:
     tissue = shrink((image > 0.4) & (image < BRIGHTEST) & (depth_mm > skull_mm - 3), 1)
-    brain = tissue & (depth_mm > skull_mm + 14)
-    for _ in range(14):
-        brain = grow(brain, 1) & tissue
+    brain = grow_within(tissue & (depth_mm > skull_mm + 14), tissue, 14)
     return ndimage.binary_fill_holes(shrink(grow(brain, 8), 6))

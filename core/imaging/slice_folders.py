@@ -28,7 +28,7 @@ def one_persons_slices(paths: list[Path]) -> list[Path]:
     ]:
         index, stack = joins[0]
         del others[index]
-    # Copies of one picture are a batch. The blank or noisy pictures at the ends of a whole head's export belong to it.
+    # Copies of one picture are a batch. The noisy pictures at the ends of a whole head's export belong to it.
     if len(stack) < 2 or similarity[np.ix_(stack, stack)].min() > 0.98:
         return []
     if len(stack) >= 64 and all(len(chain) < 16 for chain in others):
@@ -37,7 +37,7 @@ def one_persons_slices(paths: list[Path]) -> list[Path]:
 
 
 def _join(first: np.ndarray, second: np.ndarray, similarity: np.ndarray) -> np.ndarray:
-    """Two runs of slices as one, if only missing slices part them: they are alike at their ends, and less so further in."""
+    """Two runs as one, if only missing slices part them: they are alike at their ends, and less so further in."""
     across = similarity[np.ix_(first, second)]
     row, column = np.unravel_index(across.argmax(), across.shape)
     ends = row in (0, len(first) - 1) and column in (0, len(second) - 1)

@@ -19,6 +19,7 @@ from core.imaging.formats.volume_file import pair_of, read_volume_file
 from core.imaging.limits import MOST_UNPACKED_BYTES
 from core.imaging.scan import Scan
 
+NO_IMAGE = "it is a DICOM file without an image."
 NOT_A_SCAN = "it is not a NIfTI, MGZ, Analyze, DICOM, picture or zip file."
 
 
@@ -49,14 +50,21 @@ class Sorted:
 
 def find_scans(inputs: Iterable[str | os.PathLike[str]]) -> Iterator[Source]:
     """The scans in input order. Read each before taking the next: a zip's files last only while it is being listed."""
-    for loose_dicom, run in groupby(map(os.fspath, inputs), _is_dicom_file):
+    for loose_dicom, run in groupby((os.fspath(path) for path in inputs), _is_dicom_file):
         names = list(run)
         if loose_dicom and len(names) > 1:
-            sources = sort_files(map(Path, names)).sources
-            yield from sorted(sources, key=lambda source: list(map(Path, names)).index(source.files[0]))
+            places = {Path(name): place for place, name in enumerate(names)}
+            found = sort_files(places)
+            found.sources += [
+                Source(str(path), (path,), problem=NO_IMAGE) for path in found.others if not found.sources
+            ]
+            yield from sorted(found.sources, key=lambda source: places[source.files[0]])
             continue
         for name in names:
-            yield from _expand(Path(name), name, zip_depth=0)
+            try:
+                yield from _expand(Path(name), name, zip_depth=0)
+            except OSError as error:
+                yield Source(name, (), problem=f"it cannot be read: {error.strerror}.")
 
 
 def sort_files(paths: Iterable[Path]) -> Sorted:
@@ -102,7 +110,11 @@ def _expand(path: Path, name: str, zip_depth: int) -> Iterator[Source]:
             zip_depth += 1
         if found:
             sources = [*found.sources, *(picture_source(name, [picture]) for picture in found.pictures)]
-            yield replace(sources[0], name=name) if sources else Source(name, (path,), problem=NOT_A_SCAN)
+            yield (
+                replace(sources[0], name=name)
+                if sources
+                else Source(name, (path,), problem=NO_IMAGE if _is_dicom_file(name) else NOT_A_SCAN)
+            )
             return
 
         sources, zips = _folder_content(path)
@@ -152,7 +164,7 @@ def _misnamed(path: Path) -> bool:
 def _is_dicom_file(name: str) -> bool:
     try:
         return kind_of(Path(name)) is Kind.DICOM
-    except InputError:
+    except (InputError, OSError):
         return False
 
 

@@ -29,6 +29,6 @@ class Template:
 
 @cache
 def load_template() -> Template:
-    image = nib.Nifti1Image.load(TEMPLATE_FILE)
+    image = nib.Nifti1Image.from_filename(TEMPLATE_FILE)
     layers = image.get_fdata(dtype=np.float32)
     return Template(*(Volume(layers[..., index], image.affine) for index in range(layers.shape[-1])))

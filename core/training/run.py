@@ -17,7 +17,7 @@ from core.bundle.reference_files import REFERENCE_FILE, VARIATIONS_FILE
 from core.cohort.cache import cohort_grid, digest_of
 from core.cohort.prepared import PreparedCohort, prepared_cohort
 from core.cohort.records import Cohort
-from core.errors import InputError
+from core.errors import InputError, UsageError
 from core.evaluation.calibration import fit_calibration
 from core.evaluation.out_of_fold import out_of_fold_metrics
 from core.files import sha256_of, write_json
@@ -50,6 +50,8 @@ class Settings:
 
 def train_bundle(cohort: Cohort, method: Method, settings: Settings, work: Path, write_onnx: WriteOnnx) -> Path:
     """Train in `work`, picking up whatever is there, and return the bundle's folder inside it."""
+    if cohort.order_unknown:
+        raise UsageError(cohort.order_unknown)
     if cohort.people_unknown:
         raise InputError(f"Results could not be given by person, so nothing was trained. {cohort.people_unknown}")
     _check_size(
@@ -107,7 +109,7 @@ def _check_size(labels: np.ndarray, people: np.ndarray, folds: int) -> None:
         )
     if (count := len(set(people))) < max(folds, FEWEST_PEOPLE):
         raise InputError(
-            f"The cohort has {count} distinct people with usable scans; {folds} folds need at least {max(folds, FEWEST_PEOPLE)}."
+            f"The cohort has {count} people with usable scans; {folds} folds need {max(folds, FEWEST_PEOPLE)}."
         )
 
 

@@ -10,9 +10,7 @@ bundle = predictor_for(st.session_state.model).bundle
 metrics = bundle.metrics
 
 st.title("How well it works on new people")
-st.write(
-    f"Each of {metrics['people']} people was staged by a copy of the model that had never seen them ({metrics['folds']} folds)."
-)
+st.write(f"Each of {metrics['people']} people was staged by a copy of the model that had never seen them.")
 show_headline(metrics)
 
 stages, curve = st.columns(2, gap="large")

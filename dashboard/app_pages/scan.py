@@ -73,7 +73,8 @@ with result:
     impairment.metric("Probability of any impairment", f"{answer.impairment:.0%}")
     st.plotly_chart(probability_figure(answer.probabilities), config=CHART, key="probabilities")
     st.caption(
-        f"Passed the quality checks. Alignment {answer.quality.alignment:.2f} (at least {limits.least_alignment:.2f} needed); "
+        "Passed the quality checks. "
+        f"Alignment {answer.quality.alignment:.2f} (at least {limits.least_alignment:.2f} needed); "
         f"distance from the training scans {answer.quality.distance:.2f} (at most {limits.most_distance:.2f}). "
         f"Answered in {answer.timing_ms['total'] / 1000:.2f} s."
     )

@@ -9,5 +9,5 @@ class Backend(Protocol):
     name: str
 
     def logits(self, batch: np.ndarray) -> np.ndarray:
-        """Bytes shaped (batch, 1, *sample shape) to floats shaped (batch, classes). Safe to call from several threads."""
+        """Bytes shaped (batch, 1, *sample shape) to floats shaped (batch, classes). Safe under threads."""
         ...

@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,7 +24,7 @@ def natural_order(path: Path | str) -> list[tuple[str, int]]:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """Every file below a folder, in natural order, without what operating systems leave behind. Links are followed once."""
+    """Every file below a folder, in natural order, without hidden files and litter. Links are followed once."""
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(os.path.realpath(parent))
@@ -54,7 +53,9 @@ def unpacked(path: Path, most_bytes: int | None) -> Iterator[Path]:
                     archive.extract(entry, scratch)
         except OSError as error:
             raise InputError(f"the zip could not be unpacked: {error.strerror or 'it is damaged'}.") from error
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        except InputError:
+            raise
+        except Exception as error:  # Each compression method has its own errors.
             raise InputError(
                 "the zip is truncated, damaged or in a rare compression. Copy or pack it again."
             ) from error

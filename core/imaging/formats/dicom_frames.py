@@ -20,9 +20,9 @@ logging.getLogger("pydicom").disabled = True
 _TAGS = [
     Tag(keyword)
     for keyword in """SOPInstanceUID StudyInstanceUID PatientID SeriesInstanceUID SeriesNumber SeriesDescription
-    ProtocolName Modality ImageType RepetitionTime EchoTime InversionTime AcquisitionContrast Rows Columns NumberOfFrames
+    ProtocolName Modality ImageType RepetitionTime EchoTime InversionTime AcquisitionContrast Rows Columns
     ImagePositionPatient ImageOrientationPatient PixelSpacing RescaleSlope RescaleIntercept PhotometricInterpretation
-    SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence""".split()  # noqa: SIM905
+    NumberOfFrames SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence""".split()  # noqa: SIM905
 ]
 
 
@@ -79,9 +79,10 @@ def read_frames(path: Path) -> list[Frame]:
         count = int(dataset.get("NumberOfFrames") or 1)
         if count > MOST_DICOM_FILES:
             raise InputError(f"it declares {count:,} frames; the limit is {MOST_DICOM_FILES:,} per series.")
-        shared = _flattened(dataset.get("SharedFunctionalGroupsSequence") or [])
+        shared = {element.keyword: element.value for element in dataset}
+        shared |= _flattened(dataset.get("SharedFunctionalGroupsSequence") or [])
         own = dataset.get("PerFrameFunctionalGroupsSequence") or []
-        return [_frame(path, index, dataset, shared | _flattened(own[index : index + 1])) for index in range(count)]
+        return [_frame(path, index, shared | _flattened(own[index : index + 1])) for index in range(count)]
 
 
 def _flattened(groups: Any) -> dict[str, Any]:
@@ -90,10 +91,9 @@ def _flattened(groups: Any) -> dict[str, Any]:
     return {element.keyword: element.value for macro in macros for item in macro.value[:1] for element in item}
 
 
-def _frame(path: Path, index: int, dataset: pydicom.Dataset, enhanced: dict[str, Any]) -> Frame:
+def _frame(path: Path, index: int, values: dict[str, Any]) -> Frame:
     def value(*keywords: str) -> Any:
-        found = (enhanced.get(keyword) or dataset.get(keyword) for keyword in keywords)
-        return next(filter(None, found), None)
+        return next(filter(None, map(values.get, keywords)), None)
 
     def number(*keywords: str) -> float | None:
         return float(found) if (found := value(*keywords)) else None
@@ -112,7 +112,7 @@ def _frame(path: Path, index: int, dataset: pydicom.Dataset, enhanced: dict[str,
         repetition_ms=number("RepetitionTime"),
         echo_ms=number("EffectiveEchoTime", "EchoTime"),
         inversion_ms=number("InversionTime"),
-        shape=(int(dataset.Rows), int(dataset.Columns)),
+        shape=(int(values["Rows"]), int(values["Columns"])),
     )
     sign = -1 if value("PhotometricInterpretation") == "MONOCHROME1" else 1
     return Frame(

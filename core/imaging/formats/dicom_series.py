@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom.uid import ImplicitVRLittleEndian
 
 from core.errors import InputError
 from core.imaging.formats.dicom_frames import Frame, quiet_pydicom
+from core.imaging.formats.dicom_pixels import frame_pixels
 from core.imaging.limits import MOST_DICOM_FILES, check_pixel_count, check_volume_shape
 from core.imaging.scan import Scan
 from core.imaging.volume import Volume
@@ -61,18 +61,19 @@ def _check_steps(steps: np.ndarray) -> None:
 def _pixels(frames: list[Frame]) -> np.ndarray:
     """(frame, row, column). Each file is opened once."""
     shape = frames[0].acquisition.shape
-    data = np.empty((len(frames), *shape), np.float32)
+    rescaled = any((frame.slope, frame.intercept) != (1, 0) for frame in frames)
+    data = np.empty((len(frames), *shape), np.float32 if rescaled else np.uint16)
     places: dict[Path, list[int]] = defaultdict(list)
     for place, frame in enumerate(frames):
         places[frame.path].append(place)
     for path, own in places.items():
         with quiet_pydicom("the pixels of one of its DICOM files are truncated, damaged or in a rare compression."):
             dataset = pydicom.dcmread(path, force=True)
-            dataset.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
             for place in own:
                 frame = frames[place]
-                image = pydicom.pixels.pixel_array(dataset, index=frame.index)
-                data[place] = image.mean(axis=2) if image.ndim == 3 else image
-                if (frame.slope, frame.intercept) != (1, 0):
-                    data[place] = data[place] * frame.slope + frame.intercept
+                image = frame_pixels(dataset, frame.index)
+                # Most series fit in half the memory of floats.
+                if data.dtype == np.uint16 and (image.dtype.kind == "f" or image.min() < 0 or image.max() >= 2**16):
+                    data = data.astype(np.float32)
+                data[place] = image * frame.slope + frame.intercept if rescaled else image
     return data

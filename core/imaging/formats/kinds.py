@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
+from gzip import BadGzipFile
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -15,7 +16,7 @@ HEADER_BYTES = 544
 SCAN_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".hdr", ".hdr.gz", ".img", ".img.gz", ".dcm", ".ima", ".zip")
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
 _PICTURE_MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF8", b"BM", b"RIFF")
-_VOLUME_MAGIC = {size.to_bytes(4, order) for size in (348, 540) for order in ("little", "big")} | {b"\0\0\0\1"}  # type: ignore[arg-type]
+_VOLUME_MAGIC = {size.to_bytes(4, order) for size in (348, 540) for order in ("little", "big")} | {b"\0\0\0\1"}
 
 
 class Kind(Enum):
@@ -32,7 +33,7 @@ def opened(path: Path) -> Iterator[BufferedIOBase]:
     try:
         with path.open("rb") as stream:
             yield igzip.open(stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream
-    except (EOFError, zlib.error, isal_zlib.error, igzip.BadGzipFile) as error:
+    except (EOFError, zlib.error, isal_zlib.error, BadGzipFile) as error:  # type: ignore[misc]
         raise InputError("its gzip data is truncated or damaged. Copy or download it again.") from error
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}.") from error

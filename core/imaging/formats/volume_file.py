@@ -64,12 +64,14 @@ def pair_of(path: Path) -> tuple[Path, Path]:
     """The files that hold the header and the voxels; the same file twice unless they are a .hdr and an .img."""
     if not (own := _PAIR.fullmatch(path.name)):
         return path, path
-    matches = ((_PAIR.fullmatch(other.name), other) for other in sorted(path.parent.iterdir()))
-    parts = {match[2].lower(): other for match, other in matches if match and match[1] == own[1]}
+    pair = []
     for part in ("hdr", "img"):
-        if part not in parts:
+        spellings = [case(part + end) for case in (str.lower, str.upper) for end in ("", ".gz")]
+        options = [path] if own[2].lower() == part else [path.with_name(f"{own[1]}.{end}") for end in spellings]
+        if not (found := next(filter(Path.is_file, options), None)):
             raise InputError(f"its .{part} file is missing. An Analyze scan needs its .hdr and .img files together.")
-    return parts["hdr"], parts["img"]
+        pair.append(found)
+    return pair[0], pair[1]
 
 
 def _parse(block: bytes) -> Any:

@@ -1,0 +1,98 @@
+"""The protocol, with a small network that can learn people by heart."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from core.evaluation.metrics import auc
+from core.imaging.grid import InputSpec, standard_grid
+from core.methods.method import Augmentation, Method, Recipe
+from core.methods.registry import all_methods
+from core.methods.sccan import Sccan
+from core.progress import progress_bar
+from core.training.augment import augment
+from core.training.cross_validation import cross_validate
+from core.training.hardware import Hardware
+from core.training.loop import Trainer
+from core.training.samples import Samples
+from tests.phantoms import sample_slice
+
+SPEC = InputSpec.from_affine("axial", (24, 24, 4), np.eye(4))
+STILL = Augmentation(0, 0, 0, 0, 0, 0, 0)
+PEOPLE = 200
+MEMORISER = Method(
+    "memoriser",
+    lambda spec, classes: nn.Sequential(nn.Conv2d(1, 128, 24), nn.ReLU(), nn.Flatten(), nn.Linear(128, classes)),
+    Recipe(
+        epochs=25,
+        batch_size=32,
+        learning_rate=2e-3,
+        weight_decay=0,
+        samples_per_person=8,
+        patience=3,
+        augmentation=STILL,
+    ),
+)
+
+
+def trainer(signal, device="cpu"):
+    """Each person is a random pattern, scanned twice. `signal` is how much the label brightens it."""
+    random = np.random.default_rng(0)
+    labels = random.permutation(np.arange(PEOPLE) % 2)
+    patterns = (random.random((PEOPLE, 1, 24, 24)) < 0.1) * 200 + signal * labels[:, None, None, None]
+    images = patterns.repeat(8, axis=0).astype(np.uint8)
+    samples = Samples(images, np.arange(2 * PEOPLE).repeat(4), labels.repeat(2), np.arange(PEOPLE).repeat(2))
+    return Trainer(MEMORISER, SPEC, 2, samples, Hardware.choose(device))
+
+
+def auc_of(logits, labels):
+    return auc(np.array([np.diff(own.mean(axis=0))[0] for own in logits]), labels > 0)
+
+
+def test_labels_shuffled_by_person_score_at_chance_though_they_can_be_memorised(tmp_path):
+    shuffled, everyone = trainer(signal=0), np.ones(2 * PEOPLE, bool)
+    by_heart = shuffled.fit(
+        everyone, ~everyone, epochs=25, seed=0, checkpoint=tmp_path / "all.pt", bar=progress_bar("", 25)
+    )
+    assert auc_of(shuffled.logits(by_heart.network, everyone), shuffled.samples.labels) > 0.99
+    result = cross_validate(shuffled, 5, 0, tmp_path)
+    assert auc_of(result.logits, shuffled.samples.labels) == pytest.approx(0.5, abs=0.12)
+    assert all(len(run.history) == run.best_epoch + 3 < 25 for run in result.runs)
+
+
+@pytest.mark.parametrize(
+    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU"))]
+)
+def test_real_signal_is_found(device, tmp_path):
+    learnable = trainer(signal=30, device=device)
+    assert auc_of(cross_validate(learnable, 2, 0, tmp_path).logits, learnable.samples.labels) > 0.9
+
+
+def test_augmentation_without_strength_only_mirrors():
+    image = torch.tensor(sample_slice() / 128, dtype=torch.float32).clamp(max=1.2).expand(16, 1, -1, -1)
+    torch.manual_seed(0)
+    changed = augment(image.clone(), standard_grid("axial"), STILL)
+    same, mirrored = ((changed - twin).abs().amax(dim=(1, 2, 3)) < 1e-3 for twin in (image, image.flip(3)))
+    assert (same ^ mirrored).all()
+    assert 0 < same.sum() < 16
+    torch.testing.assert_close(augment(image.clone(), standard_grid("sagittal"), STILL), image, atol=1e-3, rtol=0)
+    assert (
+        augment(image.clone(), standard_grid("sagittal"), replace(STILL, rotation_degrees=10)) - image
+    ).abs().mean() > 0.01
+
+
+def test_sccan_has_the_authors_parameter_count_and_its_crop_is_exact():
+    network = Sccan((208, 176), 4, channels=3).eval()
+    assert sum(parameter.numel() for parameter in network.parameters()) == 1_248_471
+    images = torch.rand(2, 3, 208, 176)
+    torch.testing.assert_close(network(images), network.head(network.attention(network.blocks(images))))
+
+
+@pytest.mark.parametrize("name", all_methods())
+@pytest.mark.parametrize("plane", ["axial", "coronal", "sagittal"])
+def test_every_method_takes_every_standard_slice_grid(name, plane):
+    spec = standard_grid(plane)
+    assert all_methods()[name].build(spec, 5)(torch.rand(2, 1, *spec.sample_shape)).shape == (2, 5)

@@ -1,0 +1,93 @@
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from core.bundle.folder import Bundle
+from deploy import Predictor
+from tests.cohorts import write_bids, write_text
+from tests.commands import run, without
+from tests.phantoms import phantom, save_volume
+from tests.real_data import ROOT
+
+QUICK = ("--method", "sccan", "--folds", "2", "--epochs", "5")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Holds a BIDS cohort, its cache, and a model trained on it."""
+    folder = tmp_path_factory.mktemp("train é")
+    write_bids(folder / "bids")
+    result = run("core", "train", folder / "bids", *QUICK, "--out", folder / "model", "--cache", folder / "cache")
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+def test_bundle_from_a_bids_tree_tells_new_phantoms_apart(folder, tmp_path):
+    predictor = Predictor(folder / "model")
+    assert predictor.bundle.card.classes == ("CN", "AD")
+    assert (predictor.bundle.card.data["people"], predictor.bundle.card.data["scans"]) == (12, 14)
+    assert predictor.bundle.metrics["people"] == 12
+    healthy, atrophied = (
+        predictor.predict(save_volume(phantom(77, atrophy), tmp_path / "new.nii")) for atrophy in (0, 0.9)
+    )
+    assert atrophied.impairment > healthy.impairment + 0.1
+    assert sorted(path.name for path in folder.iterdir()) == ["bids", "cache", "model"]
+
+
+def test_finished_model_is_not_overwritten_unasked(folder):
+    before = (folder / "model/card.json").read_bytes()
+    result = run("core", "train", folder / "bids", *QUICK, "--out", folder / "model")
+    assert (result.returncode, (folder / "model/card.json").read_bytes()) == (2, before)
+    assert "--overwrite" in result.stderr
+    assert run("core", "train", folder / "bids", *QUICK, "--out", folder / "bids", "--overwrite").returncode == 2
+
+
+def test_killed_run_resumes_to_the_same_weights_and_spares_the_old_model(folder, tmp_path):
+    out = shutil.copytree(Predictor().bundle.folder, tmp_path / "model")
+    write_text(out / "my notes.txt", "keep me")
+    command = [
+        "core",
+        "train",
+        str(folder / "bids"),
+        *QUICK,
+        "--out",
+        str(out),
+        "--cache",
+        str(folder / "cache"),
+        "--overwrite",
+    ]
+    with subprocess.Popen([sys.executable, "-m", *command], cwd=ROOT, stderr=subprocess.DEVNULL) as process:
+        while not list(tmp_path.glob("model.partial/run-*/fold-2.pt")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        process.kill()
+    assert Bundle.open(out).card == Predictor().bundle.card
+    assert "Resuming fold-2" in run(*command).stderr
+    for name in ("weights.safetensors", "model.onnx"):
+        assert Bundle.open(out).card.files[name] == Bundle.open(folder / "model").card.files[name]
+    assert (out / "my notes.txt").read_text() == "keep me"
+
+
+def test_evaluate_scores_by_person(folder, tmp_path):
+    result = run("core", "evaluate", folder / "bids", "--model", folder / "model", "--out", tmp_path / "metrics.json")
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert (result.returncode, metrics["people"], list(metrics["classes"])) == (0, 12, ["CN", "AD"])
+    assert metrics["person_auc"] > 0.9
+
+
+def test_class_unknown_to_the_model_gets_a_plain_message(folder):
+    result = run("core", "evaluate", folder / "bids")
+    assert "does not know the class AD" in result.stdout
+    assert "Only impairment against none is scored" in result.stdout
+
+
+def test_wrong_method_and_missing_extra_say_what_to_do(folder, tmp_path):
+    wrong = run("core", "train", folder / "bids", "--method", "scan", "--out", tmp_path / "m")
+    assert (wrong.returncode, "sccan" in wrong.stderr) == (2, True)
+    missing = run("core", "train", folder / "bids", *QUICK, "--out", tmp_path / "m", before=without("torch"))
+    assert missing.stderr.count("\n") == 1
+    assert 'pip install ".[train]"' in missing.stderr
