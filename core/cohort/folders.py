@@ -18,11 +18,13 @@ def class_folders(paths: list[str], stated: Sequence[str]) -> dict[str, str]:
     names = [{parts[depth] for parts in folders.values() if len(parts) > depth} for depth in range(DEEPEST)]
     wanted = set(map(label_key, stated))
     known = {name for own in names for name in own if is_known_label(name) or label_key(name) in wanted}
-    # A wrapper folder is often named after the disease, so one known name alone counts only if nothing else fits.
-    usual = max(range(DEEPEST), key=lambda depth: (len(names[depth] & known), depth))
-    if not known:
-        usual = next((depth for depth, own in enumerate(names) if len(own) > 1), 0)
-        if not 2 <= len(names[usual]) <= MOST_CLASSES or any(map(person_in, names[usual])):
+    usual = max(range(DEEPEST), key=lambda depth: (len(names[depth] & known), len(names[depth]) > 1, depth))
+    # A wrapper folder is often named after the disease, so a lone known name counts only if nothing else fits.
+    if len(names[usual]) < 2 or not known:
+        varying = next((depth for depth, own in enumerate(names) if len(own) > 1), 0)
+        if 2 <= len(names[varying]) <= MOST_CLASSES and not any(map(person_in, names[varying])):
+            usual = varying
+        elif not known:
             return {}
     found = {}
     for path, parts in folders.items():
