@@ -12,7 +12,7 @@ from core.imaging.prepare import Prepared
 from core.progress import printable
 from deploy.prediction import Prediction
 
-QUALITIES = ("alignment", "contrast", "distance")
+QUALITIES = ("alignment", "contrast", "distance", "folding")
 
 
 def describe(prediction: Prediction) -> str:

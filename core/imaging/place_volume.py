@@ -18,6 +18,7 @@ ADJUSTMENT = Freedom(shift_mm=0.5, rotation=0.004, scale=0.005, stretch=0.003, s
 PLAUSIBLE_SCALES = (0.6, 1.25)
 MOST_NAN = 0.02
 THICK_MM = 2.5
+COARSEST_PIXEL_MM = 4
 
 
 def place_volume(volume: Volume, reference: Reference, *, oriented: bool) -> Placement:
@@ -50,6 +51,12 @@ def place_volume(volume: Volume, reference: Reference, *, oriented: bool) -> Pla
         raise InputError(
             "it could not be aligned: nothing in it has the size and shape of a whole brain. "
             "Check that it is a T1-weighted head scan, and that its voxel size is right." + _nan_hint(missing)
+        )
+    in_plane = affine[:3, :2] / np.linalg.norm(affine[:3, :2], axis=0)
+    if (pixel_mm := np.abs(volume.affine[:3, :3].T @ in_plane).max()) > COARSEST_PIXEL_MM:
+        raise InputError(
+            f"its slices are too thick: in the plane that this model looks at, it resolves only {pixel_mm:.1f} mm, and "
+            f"sulci need {COARSEST_PIXEL_MM} mm or finer. Choose a 3D T1-weighted scan."
         )
     if (volume.bin_sizes(spacing := reference.spec.spacing_mm.min()) > 1).any():
         volume = volume.shrunk(spacing)

@@ -55,6 +55,11 @@ class QualityError(InputError):
 
 def prepare(scan: Scan, reference: Reference, limits: QualityLimits) -> Prepared:
     """Align, flatten, strip and normalise a scan. Raises `InputError` with the reason if it cannot be judged."""
+    spec = reference.spec
+    if scan.volume and spec.plane != "volume" and sorted(scan.volume.data.shape) == sorted(spec.shape):
+        # A slab that is already cut to the model's grid is too thin to align as a head.
+        stack = np.moveaxis(scan.volume.data, scan.volume.data.shape.index(spec.shape[2]), 0).astype(np.float32)
+        scan = Scan(slices=tuple(Volume(image, np.eye(3)) for image in stack), warnings=scan.warnings)
     if scan.volume is not None:
         placement = place_volume(scan.volume, reference, oriented=scan.oriented)
         return _finish(placement, reference, limits, scan.warnings, whole_head=True)

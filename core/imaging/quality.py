@@ -11,6 +11,7 @@ from core.imaging.reference import Reference, working
 
 DETAIL_SIGMA = 4  # Working pixels. Anything smoother is shared by every bright oval.
 VARIATION_PRIOR = 30.0
+LEAST_FOLDING = 0.06
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,13 @@ class Quality:
         alignment: the correlation of anatomical detail, up to 1.
         contrast: the correlation within solid tissue. It is positive when white matter is brighter than grey, as in T1.
         distance: the root mean square difference, in standard deviations of the training people. About 1 is typical.
+        folding: the typical strength of fine detail in the cortex, relative to white matter. Brains have 0.09 or more.
     """
 
     alignment: float
     contrast: float
     distance: float
+    folding: float
 
     @classmethod
     def pooled(cls, slices: list["Quality"]) -> "Quality":
@@ -45,7 +48,7 @@ class QualityLimits:
         A small cohort resembles its own average more than new people will, so the limits are never stricter than those
         that a large one gives.
         """
-        alignment, contrast, distance = np.median([astuple(quality) for quality in training], axis=0).tolist()
+        alignment, contrast, distance, _ = np.median([astuple(quality) for quality in training], axis=0).tolist()
         return cls(
             round(min(0.68 * alignment, 0.52), 3),
             round(min(0.33 * contrast, 0.2), 3),
@@ -67,6 +70,9 @@ class QualityLimits:
                 f"it is not T1-weighted: white matter is not brighter than grey matter ({figure}). "
                 "It may be T2, FLAIR, PD or CT. Choose the T1-weighted scan."
             )
+        if quality.folding < LEAST_FOLDING:
+            figure = f"folding {quality.folding:.2f}, at least {LEAST_FOLDING} needed"
+            return f"it has the outline of a brain, but no gyri ({figure}). It may be a drawing, a phantom or scalp."
         if quality.distance > self.most_distance:
             figure = f"distance {quality.distance:.2f}, at most {self.most_distance:.2f} allowed"
             return f"it is too unlike the training scans ({figure}). Look for artefacts, lesions or missing tissue."
@@ -95,7 +101,10 @@ def measure_quality(stack: np.ndarray, reference: Reference, levels: np.ndarray)
     alignment = _correlations(seen - blurred(seen) / cover, expected - blurred(expected) / cover, mask)
     contrast = _correlations(seen, expected, mask & (seen > GREY))
     distance = np.sqrt(_means((seen - expected) ** 2 * trust, mask))
-    return [Quality(*row) for row in np.column_stack([alignment, contrast, distance]).tolist()]
+    folds = np.abs(seen - ndimage.gaussian_filter(seen, 1.5, axes=(0, 1)))
+    zones = zip(folds.T, reference.working_cortex[..., levels].T, strict=True)
+    folding = [np.median(own[zone]) if zone.any() else 0 for own, zone in zones]
+    return [Quality(*row) for row in np.column_stack([alignment, contrast, distance, folding]).tolist()]
 
 
 def _means(stack: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -75,6 +75,11 @@ class Reference:
         return working(self.mask, self.spec).data > 0.99
 
     @cached_property
+    def working_cortex(self) -> np.ndarray:
+        """Far enough from the brain's edge that the edge itself adds no detail."""
+        return working(self.cortex & shrink(self.inner, self.pixels(4), self.axes), self.spec).data > 0.99
+
+    @cached_property
     def trust(self) -> np.ndarray:
         return 1 / (self.spread**2 + np.float32(0.005))
 

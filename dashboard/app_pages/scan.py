@@ -68,7 +68,7 @@ with picture:
         slice_figure(slices[index], spec, sides_known=answer.prepared.from_volume), config=CHART, key="slice"
     )
 with result:
-    stage, impairment = st.columns(2)
+    stage, impairment = st.columns([3, 2])
     stage.metric("Most probable stage", answer.stage)
     impairment.metric("Probability of any impairment", f"{answer.impairment:.0%}")
     st.plotly_chart(probability_figure(answer.probabilities), config=CHART, key="probabilities")

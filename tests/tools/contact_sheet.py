@@ -14,7 +14,7 @@ LEVELS = (1, 16, 30)
 
 
 def main(out):
-    predictor, inputs, columns = Predictor(), [DATA / "heads", DATA / "dicom"], []
+    predictor, inputs, columns = Predictor(), [DATA / "heads", DATA / "dicom/studyforrest_t1.zip"], []
     for source, prediction in zip(find_scans(inputs), predictor.predict_many(inputs), strict=True):
         slices = prediction.prepared.slices
         raw = source.readers[0]().volume.resampled(slices.shape[::-1], prediction.prepared.affine).data.T

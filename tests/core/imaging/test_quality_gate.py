@@ -4,6 +4,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from sklearn.datasets import load_sample_images
 
+from core.imaging.formats.volume_file import read_volume_file
 from core.imaging.volume import Volume
 from tests.phantoms import sample_brain_mask, sample_head, sample_slice, save_picture, save_volume, with_contrast
 from tests.real_data import DATA, kaggle_people, needs_data, oasis_rows
@@ -65,12 +66,22 @@ def chart():
     return np.asarray(image)
 
 
+def cartoon():
+    image = Image.new("L", (190, 220))
+    draw = ImageDraw.Draw(image)
+    draw.ellipse((27, 25, 163, 195), fill=190)
+    for left in (80, 96):
+        draw.ellipse((left, 80, left + 14, 140), fill=30)
+    return ndimage.gaussian_filter(np.asarray(image), 4)
+
+
 BRAIN = HEAD.data * sample_brain_mask()
 NOT_SLICES = {
     "temple": lambda: load_sample_images().images[0],
     "flower": lambda: load_sample_images().images[1],
     "noise": lambda: as_bytes(RANDOM.random((208, 176))),
     "chart": chart,
+    "cartoon": cartoon,
     "blank": lambda: np.zeros((208, 176), np.uint8),
     "silhouette": lambda: as_bytes((sample_slice() > 0) * 1.0),
     "negative": lambda: 255 - sample_slice(),
@@ -101,9 +112,20 @@ def test_every_real_wrong_scan_is_refused(predictor):
 
 
 @needs_data
+def test_no_slice_of_a_real_t2_is_staged(tmp_path, refusal):
+    for image in read_volume_file(DATA / "wrong/openms_patient01_T2W.nii.gz").volume.data.T:
+        assert refusal(save_picture(image, tmp_path / "slice.png"))
+
+
+@needs_data
 def test_every_real_t1_is_accepted(predictor):
-    predictions = list(predictor.predict_many([DATA / "heads", DATA / "dicom"]))
-    assert [prediction.reason for prediction in predictions] == [None] * 13
+    predictions = list(predictor.predict_many([DATA / "heads", DATA / "dicom/studyforrest_t1.zip"]))
+    assert [prediction.reason for prediction in predictions] == [None] * 12
+
+
+@needs_data
+def test_thick_slices_across_the_models_plane_are_refused(refusal):
+    assert "resolves only 4.8 mm" in refusal(DATA / "dicom/siemens_t1_thick_slices.zip")
 
 
 @needs_data

@@ -136,3 +136,8 @@ def test_broken_file_is_refused_with_its_cause(name, tmp_path, refusal):
     content, cause = BROKEN[name]
     (tmp_path / name).write_bytes(content())
     assert cause in refusal(tmp_path / name)
+
+
+def test_saved_aligned_scan_can_be_answered_again(tmp_path, answer, sample_answer):
+    again = answer(save_volume(sample_answer.prepared.on_grid(32), tmp_path / "aligned.nii.gz"))
+    assert again.impairment == pytest.approx(sample_answer.impairment, abs=0.05)
