@@ -20,7 +20,7 @@ def describe(prediction: Prediction) -> str:
         return printable(f"{prediction.input}: refused. {prediction.reason}")
     quality = prediction.quality
     lines = [
-        f"{prediction.input}: {prediction.stage}; any impairment {prediction.impairment:.0%}",
+        f"{prediction.input}: most probably {prediction.stage}; any impairment {prediction.impairment:.0%}",
         ", ".join(f"{name} {probability:.0%}" for name, probability in prediction.probabilities.items()),
         f"alignment {quality.alignment:.2f}, distance from the training data {quality.distance:.2f}",
         *prediction.warnings,

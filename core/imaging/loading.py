@@ -35,6 +35,8 @@ def load(source: Source, reference: Reference, limits: QualityLimits) -> Loaded:
         except InputError as refusal:
             # The traceback would keep the scan's voxels alive for as long as the refusal is kept.
             outcomes.append(refusal.with_traceback(None))
+        except np.linalg.LinAlgError:
+            outcomes.append(InputError("it could not be aligned: it shows too little anatomy."))
         except MemoryError:
             outcomes.append(InputError("there is not enough memory for it."))
         except Exception as error:  # One strange file must not stop a batch.

@@ -50,7 +50,8 @@ def place_volume(volume: Volume, reference: Reference, *, oriented: bool) -> Pla
     if not PLAUSIBLE_SCALES[0] < scales.min() <= scales.max() < PLAUSIBLE_SCALES[1]:
         raise InputError(
             "it could not be aligned: nothing in it has the size and shape of a whole brain. "
-            "Check that it is a T1-weighted head scan, and that its voxel size is right." + _nan_hint(missing)
+            "It may be another contrast (T2, FLAIR, PD or CT), not a head, or have a wrong voxel size."
+            + _nan_hint(missing)
         )
     in_plane = affine[:3, :2] / np.linalg.norm(affine[:3, :2], axis=0)
     if (pixel_mm := np.abs(volume.affine[:3, :3].T @ in_plane).max()) > COARSEST_PIXEL_MM:

@@ -11,7 +11,7 @@ from core.imaging.reference import Reference, working
 
 DETAIL_SIGMA = 4  # Working pixels. Anything smoother is shared by every bright oval.
 VARIATION_PRIOR = 30.0
-LEAST_FOLDING = 0.06
+LEAST_FOLDING = 0.045
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Quality:
         alignment: the correlation of anatomical detail, up to 1.
         contrast: the correlation within solid tissue. It is positive when white matter is brighter than grey, as in T1.
         distance: the root mean square difference, in standard deviations of the training people. About 1 is typical.
-        folding: the typical strength of fine detail in the cortex, relative to white matter. Brains have 0.09 or more.
+        folding: how much the cortex typically changes in 3 mm along its outline, relative to white matter.
     """
 
     alignment: float
@@ -71,7 +71,7 @@ class QualityLimits:
                 "It may be T2, FLAIR, PD or CT. Choose the T1-weighted scan."
             )
         if quality.folding < LEAST_FOLDING:
-            figure = f"folding {quality.folding:.2f}, at least {LEAST_FOLDING} needed"
+            figure = f"folding {quality.folding:.3f}, at least {LEAST_FOLDING} needed"
             return f"it has the outline of a brain, but no gyri ({figure}). It may be a drawing, a phantom or scalp."
         if quality.distance > self.most_distance:
             figure = f"distance {quality.distance:.2f}, at most {self.most_distance:.2f} allowed"
@@ -101,7 +101,9 @@ def measure_quality(stack: np.ndarray, reference: Reference, levels: np.ndarray)
     alignment = _correlations(seen - blurred(seen) / cover, expected - blurred(expected) / cover, mask)
     contrast = _correlations(seen, expected, mask & (seen > GREY))
     distance = np.sqrt(_means((seen - expected) ** 2 * trust, mask))
-    folds = np.abs(seen - ndimage.gaussian_filter(seen, 1.5, axes=(0, 1)))
+    # Any layered oval changes from the outside in. Only gyri make it change along the outline too.
+    inwards, slopes = np.gradient(cover, axis=(0, 1)), np.gradient(seen, axis=(0, 1))
+    folds = np.abs(slopes[0] * inwards[1] - slopes[1] * inwards[0]) / (np.hypot(*inwards) + 1e-6)
     zones = zip(folds.T, reference.working_cortex[..., levels].T, strict=True)
     folding = [np.median(own[zone]) if zone.any() else 0 for own, zone in zones]
     return [Quality(*row) for row in np.column_stack([alignment, contrast, distance, folding]).tolist()]

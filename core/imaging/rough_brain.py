@@ -18,6 +18,8 @@ from core.imaging.volume import Volume
 DARKEST_CORE = 0.62
 DARKEST_TISSUE = 0.45
 LARGEST_CORE_ML = 1400
+LONGEST_HEAD_MM = 260
+KEPT_HEIGHT_MM = 190
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,10 @@ def _thick(head: Volume, darkest: float) -> np.ndarray:
 def _cropped_and_scaled(head: Volume) -> Volume:
     small = head.shrunk(6.0)
     low, high = np.percentile(small.data, [2, 99.5])
-    body = large_parts(small.data >= low + 0.12 * (high - low))
+    body = large_parts(small.data >= low + 0.12 * (high - low), 0.3)
+    heights = small.positions(body)[2]
+    if np.ptp(heights) > LONGEST_HEAD_MM:  # Shoulders would be the thickest part.
+        body[body] = heights > heights.max() - KEPT_HEIGHT_MM
     points, values = small.positions(body), small.data[body]
     # The brain lies in the thickest part of the body, however long the neck and whichever way up the head is.
     thickness = Volume(body.astype(np.float32), small.affine).smoothed(25, empty_outside=True).data[body]

@@ -40,7 +40,14 @@ def sheared():
     return nifti(HEAD.resampled(HEAD.data.shape, affine).data, affine)
 
 
+def with_shoulders():
+    data = np.pad(HEAD.data, ((60, 60), (0, 0), (140, 0)))
+    data[:, 40:180, :90] = data[110:190, 60:140, 90:140] = 75
+    return nifti(data)
+
+
 TWINS = {
+    "shoulders.nii": with_shoulders,
     "reordered.nii": lambda: nifti().as_reoriented([[2, -1], [0, -1], [1, 1]]),
     "oblique.nii": lambda: nifti(affine=pose((15, -10, 20)) @ HEAD.affine),
     "far_origin.nii": lambda: nifti(affine=pose((0, 0, 0), (5000, -3000, 900)) @ HEAD.affine),
