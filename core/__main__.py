@@ -1,9 +1,10 @@
-"""python -m core: inspect a cohort, train on it, or score a model on it."""
+"""python -m core: inspect a cohort, train or compare methods on it, or score a model on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,9 +16,14 @@ from core.errors import require
 from core.files import write_json
 from core.imaging.grid import PLANES
 from core.progress import note
-from core.reports import print_cohort, print_metrics
+from core.reports import print_cohort, print_comparison, print_metrics
 from core.spreadsheet import write_csv
 
+if TYPE_CHECKING:
+    from core.methods.method import Method
+    from core.training.study import Study
+
+TRAINING_MODULES = ("torch", "sklearn", "safetensors", "filelock")
 PATH = click.Path(path_type=Path)
 cache_option = click.option(
     "--cache", type=PATH, metavar="DIR", help="Keep the prepared scans here, for later runs to use."
@@ -60,41 +66,72 @@ def inspect(data: Path, labelling: Labelling, out: Path | None) -> None:
             write_csv(out, FILE_COLUMNS, file_rows(cohort))
 
 
-@main.command()
-@cohort_options
-@click.option("--method", required=True, metavar="NAME", help="The method to train, such as sccan.")
-@click.option(
-    "--out", required=True, type=PATH, metavar="DIR", help="The bundle to write. Run the same command again to resume."
-)
-@click.option(
-    "--protocol", type=click.Choice(["person"]), default="person", expose_value=False, help="Folds grouped by person."
-)
-@click.option(
-    "--plane", type=click.Choice(PLANES), help="How to cut 3D scans. [default: axial, or the pictures' own plane]"
-)
-@click.option("--folds", type=click.IntRange(2), default=5, show_default=True)
-@click.option("--epochs", type=click.IntRange(1), help="The most epochs for each fold. [default: the method's]")
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
-@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
-@cache_option
-@click.option("--description", default="", help="What the data is, for the model card.")
-@click.option("--terms", default="", help="The data's terms of use, for the model card.")
-@click.option("--overwrite", is_flag=True, help="Replace a finished model in --out.")
-def train(data: Path, labelling: Labelling, method: str, out: Path, overwrite: bool, **settings: Any) -> None:
-    """Cross-validate a method on DATA, then train it on everyone and write a bundle."""
-    require("Training", "train", "torch", "sklearn", "safetensors", "filelock")
-    from core.bundle.folder import Bundle
+def training_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option("--out", required=True, type=PATH, metavar="DIR", help="Run the same command again to resume."),
+        click.option("--protocol", type=click.Choice(["person"]), default="person", expose_value=False),
+        click.option(
+            "--plane", type=click.Choice(PLANES), help="How to cut 3D scans. [default: axial, or the pictures' own]"
+        ),
+        click.option("--folds", type=click.IntRange(2), default=5, show_default=True),
+        click.option("--epochs", type=click.IntRange(1), help="The most epochs for each fold. [default: the method's]"),
+        click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
+        click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True),
+        cache_option,
+        click.option("--description", default="", help="What the data is, for the model card."),
+        click.option("--terms", default="", help="The data's terms of use, for the model card."),
+        click.option("--overwrite", is_flag=True, help="Replace a finished run in --out."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return cohort_options(command)
+
+
+@contextmanager
+def training(
+    names: list[str], marker: str, data: Path, labelling: Labelling, out: Path, overwrite: bool, **settings: Any
+) -> Iterator[tuple["Study", list["Method"], Path]]:
+    """The study, the methods, and a folder that becomes `out` when the block succeeds."""
     from core.methods.registry import find_method
     from core.training.output import publish, work_folder
-    from core.training.run import Settings, train_bundle
+    from core.training.study import Settings, open_study
+
+    methods = [find_method(name.strip()) for name in dict.fromkeys(names)]
+    with work_folder(out, marker, overwrite=overwrite) as work, open_cohort(data, labelling) as cohort:
+        if not cohort.people_unknown and not cohort.order_unknown:
+            note("\n".join(findings(cohort)))
+        yield open_study(cohort, methods, Settings(**settings), work), methods, work / "result"
+        publish(work / "result", out, marker, overwrite=overwrite)
+    note(f"Wrote {out}")
+
+
+@main.command()
+@click.option("--method", required=True, metavar="NAME", help="The method to train, such as regional or sccan.")
+@training_options
+def train(method: str, **options: Any) -> None:
+    """Cross-validate a method on DATA, then train it on everyone and write a bundle."""
+    require("Training", "train", *TRAINING_MODULES)
+    from core.bundle.folder import CARD_FILE
+    from core.training.run import train_bundle
     from export.from_torch import write_onnx
 
-    chosen = find_method(method)
-    with work_folder(out, overwrite=overwrite) as work, open_cohort(data, labelling) as cohort:
-        note("" if cohort.people_unknown or cohort.order_unknown else "\n".join(findings(cohort)))
-        publish(train_bundle(cohort, chosen, Settings(**settings), work, write_onnx), out, overwrite=overwrite)
-    print_metrics(Bundle.open(out).metrics)
-    note(f"Wrote {out}")
+    with training([method], CARD_FILE, **options) as (study, methods, folder):
+        result = train_bundle(study, methods[0], folder, write_onnx)
+    print_metrics(result.metrics)
+
+
+@main.command()
+@click.option("--methods", "names", required=True, metavar="A,B,...")
+@training_options
+def compare(names: str, **options: Any) -> None:
+    """Train several methods on the same folds of DATA, and test them against each other and dull baselines."""
+    require("Training", "train", *TRAINING_MODULES)
+    from core.training.comparison import COMPARISON_FILE, compare_methods
+    from export.from_torch import write_onnx
+
+    with training(names.split(","), COMPARISON_FILE, **options) as (study, methods, folder):
+        comparison = compare_methods(study, methods, folder, write_onnx)
+    print_comparison(comparison)
 
 
 @main.command()

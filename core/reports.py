@@ -14,11 +14,14 @@ from core.progress import printable
 FIGURES = {
     "person_auc": "AUC, any impairment against none",
     "impairment_accuracy": "Accuracy, any impairment against none",
+    "inconclusive": "Share of answers that are inconclusive",
+    "conclusive_accuracy": "Accuracy on impairment among the rest",
     "brier": "Brier score of impairment",
     "accuracy": "Accuracy of the stage",
     "balanced_accuracy": "Balanced accuracy of the stage",
     "quadratic_kappa": "Quadratic kappa",
 }
+COSTS = {"parameters": "Parameters", "matrix_flops_per_sample": "FLOPs", "seconds": "Training, s"}
 
 
 def print_cohort(cohort: Cohort) -> None:
@@ -55,6 +58,27 @@ def print_metrics(metrics: dict[str, Any]) -> None:
         print(printable(f"Not estimable, with fewer than five people: {', '.join(small)}."))
     if metrics.get("age_alone_auc") is not None:
         print(f"Age alone gives an AUC of {metrics['age_alone_auc']:.2f}.")
+
+
+def print_comparison(comparison: dict[str, Any]) -> None:
+    print(printable("\n".join(["On people that no model had seen, with 95% intervals.", *comparison["notes"]])))
+    rows = []
+    for name, own in (comparison["methods"] | comparison["baselines"]).items():
+        costs = [f"{own['training'][key]:,}" if "training" in own else "-" for key in COSTS]
+        rows.append([name, *(_figure(own["metrics"], key) for key in ("person_auc", "balanced_accuracy")), *costs])
+    _print_table(["", "AUC", "Balanced accuracy", *COSTS.values()], rows)
+    rows = [
+        [
+            f"{own['first']} - {own['second']}",
+            "{:+.3f} ({:+.3f} to {:+.3f})".format(own["auc_difference"], *own["interval"]),
+            f"{own['p_bootstrap']:.3f}",
+            f"{own['p_folds']:.3f}",
+        ]
+        for own in comparison["paired"]
+        if own["first"] in comparison["methods"]
+    ]
+    _print_table(["", "Difference in AUC", "p, bootstrap", "p, t-test over folds"], rows)
+    print("The p-values have Holm's correction. FLOPs count convolutions and matrix products for one slice.")
 
 
 def _figure(figures: dict[str, Any], name: str) -> str:

@@ -12,16 +12,19 @@ from core.imaging.prepare import Prepared
 from core.progress import printable
 from deploy.prediction import Prediction
 
+PLAIN = ("input", "status", "reason", "model", "backend", "stage", "inconclusive")
 QUALITIES = ("alignment", "contrast", "distance", "folding")
 
 
 def describe(prediction: Prediction) -> str:
-    if not (prediction.probabilities and prediction.quality):
+    quality, atrophy = prediction.quality, prediction.atrophy
+    if not (prediction.probabilities and quality and atrophy):
         return printable(f"{prediction.input}: refused. {prediction.reason}")
-    quality = prediction.quality
+    verdict = "inconclusive" if prediction.inconclusive else f"most probably {prediction.stage}"
     lines = [
-        f"{prediction.input}: most probably {prediction.stage}; any impairment {prediction.impairment:.0%}",
+        f"{prediction.input}: {verdict}; any impairment {prediction.impairment:.0%}",
         ", ".join(f"{name} {probability:.0%}" for name, probability in prediction.probabilities.items()),
+        f"fluid {atrophy.fluid:.1%}, against {atrophy.controls_mean:.1%} in training controls ({atrophy.z:+.1f} SD)",
         f"alignment {quality.alignment:.2f}, distance from the training data {quality.distance:.2f}",
         *prediction.warnings,
     ]
@@ -29,26 +32,15 @@ def describe(prediction: Prediction) -> str:
 
 
 def csv_header(classes: tuple[str, ...]) -> list[str]:
-    return [
-        "input",
-        "status",
-        "reason",
-        "model",
-        "backend",
-        "stage",
-        *(f"p_{name}" for name in classes),
-        *QUALITIES,
-        "warnings",
-        "total_ms",
-    ]
+    return [*PLAIN, *(f"p_{name}" for name in classes), "fluid", "fluid_z", *QUALITIES, "warnings", "total_ms"]
 
 
 def csv_row(prediction: Prediction, classes: tuple[str, ...]) -> list[object]:
     content = prediction.to_json()
+    groups = {"probabilities": classes, "atrophy": ("fluid", "z"), "quality": QUALITIES}
     return [
-        *(content[name] for name in ("input", "status", "reason", "model", "backend", "stage")),
-        *((prediction.probabilities or {}).get(name) for name in classes),
-        *((content["quality"] or {}).get(name) for name in QUALITIES),
+        *(content[name] for name in PLAIN),
+        *((content[group] or {}).get(name) for group, names in groups.items() for name in names),
         " ".join(prediction.warnings),
         prediction.timing_ms["total"],
     ]

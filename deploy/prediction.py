@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from core.bundle.calibration import is_inconclusive
+from core.imaging.atrophy import Atrophy
 from core.imaging.prepare import Prepared
 from core.imaging.quality import Quality
 
@@ -29,6 +31,7 @@ class Prediction:
     probabilities: dict[str, float] | None
     warnings: tuple[str, ...]
     quality: Quality | None
+    atrophy: Atrophy | None
     timing_ms: dict[str, float]
     prepared: Prepared | None = field(repr=False, compare=False)
 
@@ -37,7 +40,13 @@ class Prediction:
         """The probability of any stage but the first."""
         return 1 - next(iter(self.probabilities.values())) if self.probabilities else None
 
+    @property
+    def inconclusive(self) -> bool | None:
+        """Whether impairment is too near even odds to call. `stage` is then only the likeliest of several."""
+        return None if self.impairment is None else bool(is_inconclusive(self.impairment))
+
     def to_json(self) -> dict[str, Any]:
         content = {name: value for name, value in vars(self).items() if name != "prepared"}
-        quality = self.quality and {name: round(value, 3) for name, value in asdict(self.quality).items()}
-        return content | {"quality": quality, "levels": self.prepared and self.prepared.levels.tolist()}
+        for name in ("quality", "atrophy"):
+            content[name] = content[name] and {key: round(value, 3) for key, value in asdict(content[name]).items()}
+        return content | {"inconclusive": self.inconclusive, "levels": self.prepared and self.prepared.levels.tolist()}

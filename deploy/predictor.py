@@ -7,6 +7,7 @@ from time import perf_counter
 from core.bundle.folder import network_input
 from core.bundle.shipped import open_model
 from core.errors import UsageError
+from core.imaging.atrophy import fluid_shares
 from core.imaging.loading import load
 from core.imaging.prepare import Prepared, QualityError
 from core.imaging.sources import Source, find_scans
@@ -55,9 +56,11 @@ class Predictor:
         loaded = load(source, reference, card.quality_limits)
         outcome, start = loaded.outcome, perf_counter()
         prepared = outcome if isinstance(outcome, Prepared) else None
-        probabilities = None
+        probabilities = atrophy = None
         if prepared:
-            pooled = card.calibration.probabilities(self.backend.logits(network_input(prepared.slices, reference)))
+            logits = self.backend.logits(network_input(prepared.slices, reference))
+            pooled = card.calibration.probabilities(logits, prepared.levels)
+            atrophy = card.controls.compare(fluid_shares(prepared.slices, prepared.levels, reference), prepared.levels)
             probabilities = dict(zip(card.classes, pooled.tolist(), strict=True))
         seconds = {
             "read": finding_seconds + loaded.read_seconds,
@@ -74,6 +77,7 @@ class Predictor:
             probabilities=probabilities,
             warnings=prepared.warnings if prepared else (),
             quality=outcome.quality if isinstance(outcome, Prepared | QualityError) else None,
+            atrophy=atrophy,
             timing_ms={
                 name: round(1000 * value, 1) for name, value in (seconds | {"total": sum(seconds.values())}).items()
             },

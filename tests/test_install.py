@@ -13,6 +13,7 @@ from core.bundle.shipped import SAMPLE_SCAN
 from tests.commands import json_lines, run
 from tests.real_data import ROOT, TWINS
 
+HAS_RTX = bool(find_spec("tensorrt_rtx"))
 pytestmark = pytest.mark.skipif(not os.environ.get("CI"), reason="it installs packages; set CI=true to run it")
 
 
@@ -36,7 +37,7 @@ def from_wheel(folder):
 def test_installed_copy_answers_a_raw_head_and_builds_an_engine(source, python, tmp_path):
     subprocess.run([python, "-m", "pip", "uninstall", "-qy", "brainstage"], check=True, capture_output=True)
     subprocess.run(
-        [python, "-m", "pip", "install", "-q", f"brainstage[tensorrt-rtx] @ {source(tmp_path)}"],
+        [python, "-m", "pip", "install", "-q", source(tmp_path), *["tensorrt-rtx"] * HAS_RTX],
         check=True,
         cwd=tmp_path,
     )
@@ -49,7 +50,7 @@ def test_installed_copy_answers_a_raw_head_and_builds_an_engine(source, python, 
 
     lines = json_lines(run("deploy", "predict", TWINS["OAS1_0019_MR1"], SAMPLE_SCAN, "--json", **away))
     assert [line["status"] for line in lines] == ["ok", "ok"]
-    if find_spec("tensorrt_rtx"):
+    if HAS_RTX:
         assert run("export", "--target", "tensorrt", **away).returncode == 0
         assert len(list(tmp_path.glob("exported/*.engine"))) == 1
     launcher = subprocess.run(

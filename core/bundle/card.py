@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from core.bundle.calibration import Calibration, Scaling
+from core.bundle.calibration import Calibration
+from core.imaging.atrophy import FluidNorms
 from core.imaging.grid import InputSpec
 from core.imaging.quality import QualityLimits
 
@@ -26,6 +27,7 @@ class ModelCard:
     input: InputSpec
     calibration: Calibration
     quality_limits: QualityLimits
+    controls: FluidNorms
     data: dict[str, Any]
     training: dict[str, Any]
     probe_logits: list[list[float]]
@@ -36,13 +38,13 @@ class ModelCard:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "ModelCard":
-        scalings = {name: Scaling(own["gain"], tuple(own["offsets"])) for name, own in content["calibration"].items()}
         return cls(
             method=content["method"],
             classes=tuple(content["classes"]),
             input=InputSpec.from_json(content["input"]),
-            calibration=Calibration(**scalings),
+            calibration=Calibration.from_json(content["calibration"]),
             quality_limits=QualityLimits(**content["quality_limits"]),
+            controls=FluidNorms(**content["controls"]),
             data=content["data"],
             training=content["training"],
             probe_logits=content["probe_logits"],

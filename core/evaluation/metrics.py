@@ -7,11 +7,22 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from core.bundle.calibration import is_inconclusive
 from core.cohort.summary import FEWEST_ESTIMABLE
 
 BOOTSTRAP_DRAWS = 1000
 RELIABILITY_BINS = 5
 OLDER_FROM_AGE = 60
+HEADLINE = (
+    "person_auc",
+    "accuracy",
+    "balanced_accuracy",
+    "impairment_accuracy",
+    "quadratic_kappa",
+    "brier",
+    "inconclusive",
+    "conclusive_accuracy",
+)
 
 
 @dataclass(frozen=True)
@@ -76,10 +87,15 @@ def score(answers: Answers, classes: tuple[str, ...]) -> dict[str, Any]:
     return figures
 
 
-def _with_intervals(answers: Answers, estimable: np.ndarray) -> dict[str, Any]:
-    rows = [np.flatnonzero(answers.people == person) for person in np.unique(answers.people)]
+def bootstrap_rows(people: np.ndarray) -> list[np.ndarray]:
+    """The rows of each resampling of people. The draws are fixed, so every predictor meets the same ones."""
+    rows = [np.flatnonzero(people == person) for person in np.unique(people)]
     picks = np.random.default_rng(0).integers(len(rows), size=(BOOTSTRAP_DRAWS, len(rows)))
-    draws = [_headline(answers.take(np.concatenate([rows[index] for index in pick])), estimable) for pick in picks]
+    return [np.concatenate([rows[index] for index in pick]) for pick in picks]
+
+
+def _with_intervals(answers: Answers, estimable: np.ndarray) -> dict[str, Any]:
+    draws = [_headline(answers.take(rows), estimable) for rows in bootstrap_rows(answers.people)]
     figures = {name: _plain(value) for name, value in _headline(answers, estimable).items()}
     intervals = {
         name: list(map(_plain, np.nanpercentile([draw[name] for draw in draws], [2.5, 97.5])))
@@ -95,11 +111,14 @@ def _headline(answers: Answers, estimable: np.ndarray) -> dict[str, float]:
     counted = estimable & (support > 0)
     penalties = np.subtract.outer(*[np.arange(len(confusion))] * 2) ** 2
     by_chance = (penalties * np.outer(support, confusion.sum(axis=0))).sum() / support.sum()
+    right, sure = (impairment >= 0.5) == impaired, ~is_inconclusive(impairment)
     return {
         "person_auc": auc(impairment, impaired),
         "accuracy": np.trace(confusion) / support.sum(),
         "balanced_accuracy": np.mean(np.diag(confusion)[counted] / support[counted]) if counted.sum() > 1 else np.nan,
-        "impairment_accuracy": np.mean((impairment >= 0.5) == impaired),
+        "impairment_accuracy": right.mean(),
+        "inconclusive": 1 - sure.mean(),
+        "conclusive_accuracy": right[sure].mean() if sure.any() else np.nan,
         "quadratic_kappa": 1 - (penalties * confusion).sum() / by_chance if by_chance else np.nan,
         "brier": np.mean((impairment - impaired) ** 2),
     }

@@ -37,8 +37,12 @@ def evaluate_on(
 
     with TemporaryDirectory(prefix="brainstage-") as scratch:
         data = prepared_cohort(cohort, Grid(bundle.folder, card.input, card.quality_limits), cache or Path(scratch))
-        logits = (network(network_input(scan.slices(), bundle.reference)) for scan in tracked(data.scans, "Scoring"))
-        probabilities = np.array([card.calibration.probabilities(own) for own in logits])
+        probabilities = np.array(
+            [
+                card.calibration.probabilities(network(network_input(scan.slices(), bundle.reference)), scan.levels)
+                for scan in tracked(data.scans, "Scoring")
+            ]
+        )
     labels = np.array([index_of.get(scan.visit.label, 1) for scan in data.scans])
     classes, notes = card.classes, list(data.notes)
     if unknown:

@@ -11,8 +11,9 @@ from core.methods.method import Augmentation
 
 
 def augment(images: torch.Tensor, spec: InputSpec, strength: Augmentation) -> torch.Tensor:
-    """Floats shaped (batch, 1, rows, columns), with white matter at 1."""
-    count, _, rows, columns = images.shape
+    """Floats shaped (batch, 1, *sample shape), with white matter at 1. A volume's levels all change in the same way."""
+    count, (rows, columns) = len(images), images.shape[-2:]
+    shape, images = images.shape, images.view(count, -1, rows, columns)
 
     def uniform(limit: float, *shape: int) -> torch.Tensor:
         return (torch.rand(count, *shape, device=images.device) * 2 - 1) * limit
@@ -39,4 +40,4 @@ def augment(images: torch.Tensor, spec: InputSpec, strength: Augmentation) -> to
     images.clamp_(min=1e-6).pow_(uniform(strength.gamma, 1, 1, 1).exp()).mul_(1 + uniform(strength.gain, 1, 1, 1))
     # One field of noise serves the whole batch, at a different strength in each image.
     images.addcmul_(torch.randn_like(images[:1]), uniform(strength.noise, 1, 1, 1))
-    return images.clamp_(0, BRIGHTEST).mul_(brain)
+    return images.clamp_(0, BRIGHTEST).mul_(brain).view(shape)

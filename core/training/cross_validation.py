@@ -14,17 +14,16 @@ VALIDATION_PARTS = 6  # One part in six of each fold's training people decides w
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """`folds` and `logits` have one entry for each scan; the logits are from the network that never saw that person."""
+    """`logits` has one entry for each scan, from the network that never saw that person."""
 
-    folds: np.ndarray
     logits: list[np.ndarray]
     runs: list[Trained]
     final: Trained
 
 
-def cross_validate(trainer: Trainer, fold_count: int, seed: int, checkpoints: Path) -> CrossValidation:
+def cross_validate(trainer: Trainer, folds: np.ndarray, seed: int, checkpoints: Path) -> CrossValidation:
     samples, epochs = trainer.samples, trainer.method.recipe.epochs
-    folds = person_folds(samples.people, samples.labels, fold_count, seed)
+    fold_count = int(folds.max()) + 1
     logits: dict[int, np.ndarray] = {}
     runs = []
     with progress_bar("Training", (fold_count + 1) * epochs) as bar:
@@ -53,4 +52,4 @@ def cross_validate(trainer: Trainer, fold_count: int, seed: int, checkpoints: Pa
             checkpoint=checkpoints / "final.pt",
             bar=bar,
         )
-    return CrossValidation(folds, [logits[scan] for scan in range(len(folds))], runs, final)
+    return CrossValidation([logits[scan] for scan in range(len(folds))], runs, final)

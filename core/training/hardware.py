@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import nn
 
 from core.errors import UsageError
+from core.imaging.grid import InputSpec
 from core.imaging.intensity import WHITE_BYTE
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -34,6 +36,10 @@ class Hardware:
 
     def autocast(self, *, exact: bool = False) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed and not exact)
+
+    def place(self, network: nn.Module, spec: InputSpec) -> nn.Module:
+        layout = torch.channels_last_3d if spec.plane == "volume" else torch.channels_last
+        return network.to(self.device, memory_format=layout)  # type: ignore[call-overload]
 
     def images(self, batch: np.ndarray) -> torch.Tensor:
         """Prepared bytes as floats on the device, with white matter at 1."""

@@ -52,9 +52,7 @@ class Trainer:
         """
         recipe = self.method.recipe
         torch.manual_seed(seed)
-        network = self.method.build(self.spec, self.class_count).to(
-            self.hardware.device, memory_format=torch.channels_last
-        )  # type: ignore[call-overload]
+        network = self.hardware.place(self.method.build(self.spec, self.class_count), self.spec)
         optimiser = torch.optim.AdamW(
             network.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
         )

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from core.bundle.folder import CARD_FILE
 from core.errors import UsageError
 
 
 @contextmanager
-def work_folder(out: Path, *, overwrite: bool) -> Iterator[Path]:
-    """`OUT.partial`, held by one run at a time. It stays after a failure, so that the same command resumes."""
+def work_folder(out: Path, marker: str, *, overwrite: bool) -> Iterator[Path]:
+    """`OUT.partial`, held by one run at a time. It stays after a failure, so that the same command resumes.
+
+    `marker` is the file by which a finished result of the same kind is known.
+    """
     out = out.resolve()
-    _check(out, overwrite)
+    _check(out, marker, overwrite)
     work = out.with_name(f"{out.name}.partial")
     if work.exists() and any(work.iterdir()) and not (work / "brainstage-run").exists():
         raise UsageError(f"{work} exists, and is not a BrainStage run. Move it, or choose another --out.")
@@ -33,10 +35,10 @@ def work_folder(out: Path, *, overwrite: bool) -> Iterator[Path]:
     shutil.rmtree(work)
 
 
-def publish(bundle: Path, out: Path, *, overwrite: bool) -> None:
+def publish(bundle: Path, out: Path, marker: str, *, overwrite: bool) -> None:
     """Rename a finished bundle to `out`. Files that the user kept beside the old model are kept."""
     out = out.resolve()
-    _check(out, overwrite)
+    _check(out, marker, overwrite)
     if out.exists():
         shutil.copytree(
             out,
@@ -50,11 +52,11 @@ def publish(bundle: Path, out: Path, *, overwrite: bool) -> None:
     bundle.rename(out)
 
 
-def _check(out: Path, overwrite: bool) -> None:
-    if (out / CARD_FILE).exists():
+def _check(out: Path, marker: str, overwrite: bool) -> None:
+    if (out / marker).exists():
         if not overwrite:
             raise UsageError(
-                f"{out} already holds a finished model. Choose another --out, or replace it with --overwrite."
+                f"{out} already holds a finished run. Choose another --out, or replace it with --overwrite."
             )
     elif out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UsageError(f"{out} exists, and is not a model. Choose a new or empty folder for --out.")
+        raise UsageError(f"{out} exists, and is not a run of this kind. Choose a new or empty folder for --out.")

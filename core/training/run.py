@@ -1,4 +1,4 @@
-"""From a cohort to a finished bundle."""
+"""From a study and a method to a finished bundle."""
 
 import shutil
 from collections.abc import Callable
@@ -10,114 +10,88 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from core.bundle.card import ModelCard
 from core.bundle.folder import CARD_FILE, METRICS_FILE, NETWORK_FILE, WEIGHTS_FILE, probe
 from core.bundle.reference_files import REFERENCE_FILE, VARIATIONS_FILE
-from core.cohort.cache import cohort_grid, digest_of
-from core.cohort.prepared import PreparedCohort, prepared_cohort
-from core.cohort.records import Cohort
-from core.errors import InputError, UsageError
-from core.evaluation.calibration import fit_calibration
-from core.evaluation.out_of_fold import out_of_fold_metrics
+from core.cohort.cache import digest_of
+from core.evaluation.calibration import Scored, fit_calibration
+from core.evaluation.metrics import Answers
+from core.evaluation.out_of_fold import out_of_fold
 from core.files import sha256_of, write_json
-from core.imaging.grid import Plane
+from core.imaging.atrophy import FluidNorms, fluid_shares
 from core.methods.method import Method
 from core.progress import note
 from core.training.cross_validation import CrossValidation, cross_validate
-from core.training.hardware import Hardware
 from core.training.loop import Trainer
-from core.training.samples import gather_samples
+from core.training.study import Study
 
-FEWEST_PEOPLE = 4
 # Writes a network as ONNX, checks it on a batch of bytes, and returns PyTorch's logits for that batch.
 WriteOnnx = Callable[[nn.Module, np.ndarray, Path], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Settings:
-    """`description` and `terms` are of the training data, and go into the card."""
-
-    folds: int = 5
-    seed: int = 0
-    epochs: int | None = None
-    plane: Plane | None = None
-    device: str = "auto"
-    cache: Path | None = None
-    description: str = ""
-    terms: str = ""
+class Result:
+    card: ModelCard
+    answers: Answers
+    metrics: dict[str, Any]
 
 
-def train_bundle(cohort: Cohort, method: Method, settings: Settings, work: Path, write_onnx: WriteOnnx) -> Path:
-    """Train in `work`, picking up whatever is there, and return the bundle's folder inside it."""
-    if cohort.order_unknown:
-        raise UsageError(cohort.order_unknown)
-    if cohort.people_unknown:
-        raise InputError(f"Results could not be given by person, so nothing was trained. {cohort.people_unknown}")
-    _check_size(
-        np.array([visit.label for visit in cohort.visits]),
-        np.array([visit.person for visit in cohort.visits]),
-        settings.folds,
-    )
+def train_bundle(study: Study, method: Method, folder: Path, write_onnx: WriteOnnx) -> Result:
+    """Train, picking up any checkpoints of the study, and write a bundle to `folder`."""
+    data, grid, settings = study.data, study.grid, study.settings
     method = replace(method, recipe=replace(method.recipe, epochs=settings.epochs or method.recipe.epochs))
-    hardware = Hardware.choose(settings.device)
-    cache = settings.cache or work / "cache"
-    grid = cohort_grid(cohort, settings.plane, cache)
-    method.build(grid.spec, len(cohort.classes))  # A method that cannot take this grid says so before the long work.
-    data = prepared_cohort(cohort, grid, cache, max(settings.folds, FEWEST_PEOPLE))
-    _check_size(data.labels, data.people, settings.folds)
-
-    samples = gather_samples(data.scans, data.labels, data.people, grid.reference, work / "samples.bin")
-    trainer = Trainer(method, grid.spec, len(data.classes), samples, hardware)
+    trainer = Trainer(method, grid.spec, len(data.classes), study.samples, study.hardware)
     # Checkpoints are kept under everything that they depend on, so a changed command never resumes from the wrong ones.
     content = [scan.path.name for scan in data.scans], data.labels.tolist(), data.people.tolist()
     run = digest_of(method.name, method.recipe, settings.folds, settings.seed, grid.key, content)
-    note(f"Training {method.name} on {len(set(data.people))} people ({hardware}).")
-    result = cross_validate(trainer, settings.folds, settings.seed, work / f"run-{run}")
+    note(f"Training {method.name} on {len(set(data.people))} people ({study.hardware}).")
+    trained = cross_validate(trainer, study.folds, settings.seed, study.work / f"run-{run}")
 
-    folder = work / "bundle"
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    metrics = out_of_fold_metrics(result.logits, data.labels, data.people, data.ages, result.folds, data.classes)
-    write_json(
-        folder / METRICS_FILE, metrics | {"notes": data.notes, "history": [fold.history for fold in result.runs]}
-    )
+    folder.mkdir(parents=True)
+    scored = [Scored(logits, scan.levels) for logits, scan in zip(trained.logits, data.scans, strict=True)]
+    answers, metrics = out_of_fold(scored, data, study.folds, grid.spec.shape[2])
+    write_json(folder / METRICS_FILE, metrics | {"history": [fold.history for fold in trained.runs]})
     for name in (REFERENCE_FILE, VARIATIONS_FILE):
         shutil.copyfile(grid.folder / name, folder / name)
-    network = result.final.network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = trained.final.network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     save_file(network.state_dict(), folder / WEIGHTS_FILE)
     probe_logits = write_onnx(network, probe(grid.reference), folder / NETWORK_FILE)
     card = ModelCard(
         method=method.name,
         classes=data.classes,
         input=grid.spec,
-        calibration=fit_calibration(result.logits, data.labels, data.people),
+        calibration=fit_calibration(scored, data.labels, data.people, grid.spec.shape[2]),
         quality_limits=grid.limits,
-        data=_data_description(data, settings),
-        training=_schedule(trainer, settings, result),
+        controls=_fluid_norms(study),
+        data=_data_description(study),
+        training=_schedule(trainer, settings.seed, trained),
         probe_logits=probe_logits.astype(float).round(6).tolist(),
         files={path.name: sha256_of(path) for path in sorted(folder.iterdir())},
     )
     write_json(folder / CARD_FILE, card.to_json())
-    return folder
+    return Result(card, answers, metrics)
 
 
-def _check_size(labels: np.ndarray, people: np.ndarray, folds: int) -> None:
-    if len(set(labels)) < 2:
-        raise InputError(
-            "Training needs at least two classes with usable scans. See what was found with: python -m core inspect"
-        )
-    if (count := len(set(people))) < max(folds, FEWEST_PEOPLE):
-        raise InputError(
-            f"The cohort has {count} people with usable scans; {folds} folds need {max(folds, FEWEST_PEOPLE)}."
-        )
+def _fluid_norms(study: Study) -> FluidNorms:
+    data = study.data
+    controls = {
+        person: scan for person, scan, label in zip(data.people, data.scans, data.labels, strict=True) if not label
+    }
+    shares = np.full((len(controls), study.grid.spec.shape[2]), np.nan)
+    for row, scan in zip(shares, controls.values(), strict=True):
+        row[scan.levels] = fluid_shares(scan.slices(), scan.levels, study.grid.reference)
+    return FluidNorms.of_controls(shares)
 
 
-def _data_description(data: PreparedCohort, settings: Settings) -> dict[str, Any]:
+def _data_description(study: Study) -> dict[str, Any]:
+    data = study.data
     ages = data.ages[~np.isnan(data.ages)]
     return {
-        "description": settings.description,
-        "terms": settings.terms,
+        "description": study.settings.description,
+        "terms": study.settings.terms,
         "people": len(set(data.people)),
         "scans": len(data.scans),
         "scans_refused": data.refused,
@@ -128,14 +102,18 @@ def _data_description(data: PreparedCohort, settings: Settings) -> dict[str, Any
     }
 
 
-def _schedule(trainer: Trainer, settings: Settings, result: CrossValidation) -> dict[str, Any]:
+def _schedule(trainer: Trainer, seed: int, trained: CrossValidation) -> dict[str, Any]:
+    network = trained.final.network
+    with FlopCounterMode(display=False) as flops, torch.no_grad():
+        network(torch.zeros(1, 1, *trainer.spec.sample_shape))
     return {
         "protocol": "person",
-        "seed": settings.seed,
+        "seed": seed,
         "recipe": asdict(trainer.method.recipe),
-        "fold_epochs": [{"run": len(fold.history), "best": fold.best_epoch} for fold in result.runs],
-        "final_epochs": result.final.best_epoch,
-        "seconds": round(sum(epoch["seconds"] for run in (*result.runs, result.final) for epoch in run.history)),
+        "fold_epochs": [{"run": len(fold.history), "best": fold.best_epoch} for fold in trained.runs],
+        "final_epochs": trained.final.best_epoch,
+        "seconds": round(sum(epoch["seconds"] for run in (*trained.runs, trained.final) for epoch in run.history)),
         "hardware": str(trainer.hardware),
-        "parameters": sum(parameter.numel() for parameter in result.final.network.parameters()),
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "matrix_flops_per_sample": flops.get_total_flops(),
     }

@@ -53,7 +53,7 @@ chosen = (
 )
 answer = answers[chosen]
 st.text(answer.input)
-if not (answer.prepared and answer.probabilities and answer.quality):
+if not (answer.prepared and answer.probabilities and answer.quality and answer.atrophy):
     st.error(f"**No stage is given for this scan.** {answer.reason}")
     st.stop()
 for warning in answer.warnings:
@@ -69,9 +69,13 @@ with picture:
     )
 with result:
     stage, impairment = st.columns([3, 2])
-    stage.metric("Most probable stage", answer.stage)
+    stage.metric("Most probable stage", "Inconclusive" if answer.inconclusive else answer.stage)
     impairment.metric("Probability of any impairment", f"{answer.impairment:.0%}")
     st.plotly_chart(probability_figure(answer.probabilities), config=CHART, key="probabilities")
+    st.write(
+        f"Fluid (the dark areas) fills **{answer.atrophy.fluid:.0%}** of the brain's outline here, against "
+        f"{answer.atrophy.controls_mean:.0%} ± {answer.atrophy.controls_sd:.0%} in the model's unimpaired people."
+    )
     st.caption(
         "Passed the quality checks. "
         f"Alignment {answer.quality.alignment:.2f} (at least {limits.least_alignment:.2f} needed); "
@@ -82,4 +86,4 @@ if len(slices) > 1:
     st.plotly_chart(montage_figure(slices, spec), config=CHART, key="montage")
 
 st.subheader(f"How well this model does on new people{' from one slice' * (len(slices) == 1)}")
-show_headline(bundle.metrics["single_slice"] if len(slices) == 1 else bundle.metrics)
+show_headline(bundle.metrics.get("single_slice", bundle.metrics) if len(slices) == 1 else bundle.metrics)

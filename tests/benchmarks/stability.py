@@ -35,10 +35,11 @@ def main(model):
 
     def impairment(scan):
         try:
-            slices = prepare(scan, reference, card.quality_limits).slices
+            prepared = prepare(scan, reference, card.quality_limits)
         except InputError:
             return np.nan
-        return 1 - card.calibration.probabilities(predictor.backend.logits(network_input(slices, reference)))[0]
+        logits = predictor.backend.logits(network_input(prepared.slices, reference))
+        return 1 - card.calibration.probabilities(logits, prepared.levels)[0]
 
     print(f"{'':24}{'clean':>7}{'kaggle':>8}", *(f"{name:>9}" for name in DISTURBANCES))
     changes = []

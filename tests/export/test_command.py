@@ -5,7 +5,7 @@ from importlib.util import find_spec
 import onnx
 import pytest
 
-from core.bundle.shipped import open_model
+from core.bundle.shipped import open_model, shipped_names
 from core.errors import BrainStageError
 from export.tensorrt_engine import build_engine
 from export.tensorrt_library import find_library
@@ -39,6 +39,13 @@ def test_engine_is_built_with_no_other_argument(tmp_path):
     assert engine.stat().st_size > open_model().network_path.stat().st_size
     assert "built with TensorRT-RTX" in result.stdout
     assert "not on a Jetson" in result.stdout
+
+
+@needs_rtx
+@pytest.mark.parametrize("name", shipped_names())
+def test_every_shipped_model_builds(name):
+    bundle = open_model(name)
+    assert len(build_engine(find_library(), bundle.network_path, bundle.card.input)) > 10_000
 
 
 def test_without_tensorrt_the_onnx_file_stays_and_the_command_is_named(tmp_path):

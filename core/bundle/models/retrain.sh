@@ -4,10 +4,12 @@
 set -eu
 models=$(dirname "$0")
 
-for method in sccan; do
-    [ -d "runs/$method" ] || python -m core train "$1" --method "$method" --out "runs/$method" --cache runs/cache \
-        --description "The Kaggle four-class set (tourist55): 32 axial T1 slices from each of 200 OASIS-1 participants, all from one 1.5 T scanner, rated by CDR. Controls are younger than patients (mean 70 years against 76-82)." \
-        --terms "For non-commercial research. Scans and ratings: OASIS-1 (Marcus et al. 2007, Washington University; grants P50 AG05681, P01 AG03991, P01 AG026276, R01 AG021910, P20 MH071616, U24 RR021382). Kaggle collection: ODbL."
-    mkdir -p "$models/$method"
-    cp "runs/$method"/*.json "runs/$method"/*.onnx "runs/$method"/*.nii.gz "$models/$method"
+python -m core compare "$1" --methods regional,sccan --out runs/shipped --cache runs/cache --overwrite \
+    --description "The Kaggle four-class set (tourist55): 32 axial T1 slices from each of 200 OASIS-1 participants, rated by CDR. Controls are younger than patients (mean 70 years against 76-82)." \
+    --terms "For non-commercial research. Scans and ratings: OASIS-1 (Marcus et al. 2007, Washington University; grants P50 AG05681, P01 AG03991, P01 AG026276, R01 AG021910, P20 MH071616, U24 RR021382). Kaggle collection: ODbL."
+
+cp runs/shipped/comparison.json "$models"
+for bundle in runs/shipped/*/; do
+    mkdir -p "$models/$(basename "$bundle")"
+    cp "$bundle"*.json "$bundle"*.onnx "$bundle"*.nii.gz "$models/$(basename "$bundle")"
 done

@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from core.bundle.shipped import shipped_names
 from core.imaging.formats.volume_file import read_volume_file
 from core.imaging.volume import Volume
+from deploy import Predictor
 from tests.phantoms import moved, save_picture, save_volume, with_bias, with_noise
-from tests.real_data import DATA, TWINS, copy_slices, kaggle_stack, needs_data
+from tests.real_data import DATA, TWINS, copy_slices, kaggle_stack, needs_data, oasis_rows
 from tests.same import assert_same
 
 pytestmark = needs_data
@@ -15,6 +17,19 @@ MASKED = {
     "aomic_sub-0001_orig.mgz": "masks/aomic_sub-0001_brainmask.mgz",
     "ds002748_sub-68_T1w_stripped.nii.gz": "heads/ds002748_sub-68_T1w_stripped.nii.gz",
 }
+
+
+@pytest.fixture(scope="module", params=shipped_names())
+def answer(request):
+    """Every shipped model must pass these tests."""
+    predictor = Predictor(request.param)
+
+    def answered(path):
+        prediction = predictor.predict(path)
+        assert prediction.status == "ok", prediction.reason
+        return prediction
+
+    return answered
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +58,12 @@ def test_raw_heads_get_the_intensities_of_training_slices(twins, predictor):
 def test_raw_heads_get_the_answers_of_their_kaggle_slices(twins):
     for head, slices in twins.values():
         assert head.impairment == pytest.approx(slices.impairment, abs=0.10)
+
+
+def test_fluid_share_follows_the_published_brain_volume(twins):
+    by_fluid = sorted(twins, key=lambda person: twins[person][0].atrophy.fluid)
+    assert by_fluid == sorted(twins, key=lambda person: -float(oasis_rows()[person]["nWBV"]))
+    assert twins[by_fluid[0]][0].atrophy.z < 0 < twins[by_fluid[-1]][0].atrophy.z
 
 
 def test_repeat_scans_agree(twins, answer):

@@ -7,6 +7,7 @@ import pytest
 import torch
 from torch import nn
 
+from core.cohort.splits import person_folds
 from core.evaluation.metrics import auc
 from core.imaging.grid import InputSpec, standard_grid
 from core.methods.method import Augmentation, Method, Recipe
@@ -48,6 +49,10 @@ def trainer(signal, device="cpu"):
     return Trainer(MEMORISER, SPEC, 2, samples, Hardware.choose(device))
 
 
+def folds_of(trainer, count):
+    return person_folds(trainer.samples.people, trainer.samples.labels, count, 0)
+
+
 def auc_of(logits, labels):
     return auc(np.array([np.diff(own.mean(axis=0))[0] for own in logits]), labels > 0)
 
@@ -58,7 +63,7 @@ def test_labels_shuffled_by_person_score_at_chance_though_they_can_be_memorised(
         everyone, ~everyone, epochs=25, seed=0, checkpoint=tmp_path / "all.pt", bar=progress_bar("", 25)
     )
     assert auc_of(shuffled.logits(by_heart.network, everyone), shuffled.samples.labels) > 0.99
-    result = cross_validate(shuffled, 5, 0, tmp_path)
+    result = cross_validate(shuffled, folds_of(shuffled, 5), 0, tmp_path)
     assert auc_of(result.logits, shuffled.samples.labels) == pytest.approx(0.5, abs=0.12)
     assert all(len(run.history) == run.best_epoch + 3 < 25 for run in result.runs)
 
@@ -68,7 +73,7 @@ def test_labels_shuffled_by_person_score_at_chance_though_they_can_be_memorised(
 )
 def test_real_signal_is_found(device, tmp_path):
     learnable = trainer(signal=30, device=device)
-    assert auc_of(cross_validate(learnable, 2, 0, tmp_path).logits, learnable.samples.labels) > 0.9
+    assert auc_of(cross_validate(learnable, folds_of(learnable, 2), 0, tmp_path).logits, learnable.samples.labels) > 0.9
 
 
 def test_augmentation_without_strength_only_mirrors():

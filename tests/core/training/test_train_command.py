@@ -10,7 +10,7 @@ from core.bundle.folder import Bundle
 from deploy import Predictor
 from tests.cohorts import write_bids, write_text
 from tests.commands import run, without
-from tests.phantoms import phantom, save_volume
+from tests.phantoms import phantom, sample_slice, save_picture, save_volume
 from tests.real_data import ROOT
 
 QUICK = ("--method", "sccan", "--folds", "2", "--epochs", "5")
@@ -91,3 +91,28 @@ def test_wrong_method_and_missing_extra_say_what_to_do(folder, tmp_path):
     missing = run("core", "train", folder / "bids", *QUICK, "--out", tmp_path / "m", before=without("torch"))
     assert missing.stderr.count("\n") == 1
     assert 'pip install ".[train]"' in missing.stderr
+
+
+def test_whole_volumes_train_and_predict(folder, tmp_path):
+    options = ("--plane", "volume", "--folds", "2", "--epochs", "1", "--out", tmp_path / "model")
+    assert "Choose another --plane" in run("core", "train", folder / "bids", "--method", "sccan", *options).stderr
+    assert run("core", "train", folder / "bids", "--method", "regional", *options).returncode == 0
+    predictor = Predictor(tmp_path / "model")
+    healthy, atrophied = (
+        predictor.predict(save_volume(phantom(77, atrophy), tmp_path / "new.nii")) for atrophy in (0, 0.9)
+    )
+    assert atrophied.impairment > healthy.impairment + 0.1
+    assert "needs a 3D scan" in predictor.predict(save_picture(sample_slice(), tmp_path / "slice.png")).reason
+
+
+def test_comparison_has_bundles_baselines_and_paired_tests(folder, tmp_path):
+    options = ("--folds", "2", "--epochs", "1", "--cache", folder / "cache", "--out", tmp_path / "out")
+    result = run("core", "compare", folder / "bids", "--methods", "regional,sccan", *options)
+    comparison = json.loads((tmp_path / "out/comparison.json").read_text())
+    baselines = {name: own["metrics"]["person_auc"] for name, own in comparison["baselines"].items()}
+    assert list(baselines) == ["majority class", "fluid fraction", "linear voxels", "age"]
+    assert (baselines["majority class"], baselines["fluid fraction"] > 0.9, baselines["age"] < 0.8) == (0.5, True, True)
+    assert len(comparison["paired"]) == 15
+    assert "regional - sccan" in result.stdout
+    for name, own in comparison["methods"].items():
+        assert Bundle.open(tmp_path / "out" / name).metrics["person_auc"] == own["metrics"]["person_auc"]
