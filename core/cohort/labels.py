@@ -83,9 +83,8 @@ def name_classes(labels: Iterable[str], stated: Sequence[str] = ()) -> Classes:
         known = {label_key(name): name for name in stated}
         known |= {CDR_STAGES[grade]: name for name in stated if (grade := as_number(name)) in CDR_STAGES}
     else:
-        known = {
-            key: key if key in _STAGES.values() or as_number(key) is not None else label for label, key in keys.items()
-        }
+        # CDR grades get one set of names, since they are often bare numbers. Other classes keep the user's spelling.
+        known = {key: key if key in _SCALES[0] or as_number(key) is not None else label for label, key in keys.items()}
         if (order := _in_order(known)) is None:
             order = sorted(known, key=lambda key: not means_unimpaired(key))
             listed = ", ".join(map(repr, sorted(known.values())[:12]))

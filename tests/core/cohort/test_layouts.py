@@ -56,7 +56,7 @@ def test_adni_study_table_labels_each_visit_by_its_date(column, values, tmp_path
         f"PTID,VISCODE,EXAMDATE,DX_bl,{column}\n" + "\n".join(f"002_S_0295,{v},{d},CN,{x}" for v, d, x in visits),
     )
     rows, _, text = inspected(tmp_path / "data", table)
-    assert used(rows) == [("002_S_0295", "CN"), ("002_S_0295", "AD")]
+    assert used(rows) == [("002_S_0295", "CN"), ("002_S_0295", "Dementia" if column == "DX" else "AD")]
     assert "more than one label" in text
 
 
@@ -157,8 +157,8 @@ CDR = ("NonDemented", "VeryMildDemented", "MildDemented", "ModerateDemented")
         (("Non_Demented", "Very_Mild_Demented", "Mild_Demented", "Moderate_Demented"), CDR),
         (("No Impairment", "Very Mild Impairment", "Mild Impairment", "Moderate Impairment"), CDR),
         (("Non Demented", "Very mild Dementia", "Mild Dementia", "Moderate Dementia"), CDR),
-        (("cn", "emci", "mci", "lmci", "ad"), ("CN", "EMCI", "MCI", "LMCI", "AD")),
-        (("Control", "Alzheimer"), ("Control", "AD")),
+        (("cn", "emci", "mci", "lmci", "ad"),) * 2,
+        (("Control", "Dementia"),) * 2,
         (("Nondemented", "Demented"), ("NonDemented", "Demented")),
         (("0", "1"), ("0", "1")),
     ],

@@ -94,7 +94,7 @@ def test_wrong_method_and_missing_extra_say_what_to_do(folder, tmp_path):
 
 
 def test_whole_volumes_train_and_predict(folder, tmp_path):
-    options = ("--plane", "volume", "--folds", "2", "--epochs", "1", "--out", tmp_path / "model")
+    options = ("--plane", "volume", "--folds", "2", "--epochs", "4", "--out", tmp_path / "model")
     assert "Choose another --plane" in run("core", "train", folder / "bids", "--method", "sccan", *options).stderr
     assert run("core", "train", folder / "bids", "--method", "regional", *options).returncode == 0
     predictor = Predictor(tmp_path / "model")
