@@ -55,9 +55,9 @@ def label_scans(paths: list[str], side_files: list[Path], labelling: Labelling) 
         labelled = [join for join in joins if _label_column(join.table, labelling.column)]
         labelled.sort(key=lambda join: _preference(join, labelling.column))
 
-    by_folder = (
-        not labelling.column and not (labelling.table and labelled) and any(map(is_known_label, in_folders.values()))
-    )
+    # One known name alone may be a wrapper folder named after the disease.
+    known_folders = set(filter(is_known_label, in_folders.values()))
+    by_folder = not labelling.column and not (labelling.table and labelled) and len(known_folders) > bool(labelled)
     if labelled and not by_folder:
         facts, notes = _from_table(labelled[0], labelling.column)
         joins.sort(key=lambda join: join is not labelled[0])

@@ -39,18 +39,32 @@ class Join:
 
 
 def join_table(table: Table, paths: list[str]) -> Join | None:
-    """Join on the most specific column that matches at all; None if none does."""
+    """Join on the most specific column that matches at all; None if none does. Bare numbers are the last resort."""
     keys = {path: _keys_of_path(path) for path in paths}
-    named = table.columns("scan") + table.columns("person")
-    for column in named or list(table.titles)[:1]:
-        index = defaultdict(list)
-        for row in table.rows:
-            if row[column]:
-                index[_key_of_cell(row[column], column)].append(row)
-        found = {path: next((index[key] for key in own if key in index), []) for path, own in keys.items()}
+    columns = table.columns("scan") + table.columns("person") or list(table.titles)[:1]
+    indexes = {column: _index(table, column) for column in columns}
+    by_name = [
+        (column, {path: next((index[key] for key in own if key in index), []) for path, own in keys.items()})
+        for column, index in indexes.items()
+    ]
+    by_number = [(column, _by_number(index, paths)) for column, index in indexes.items()]
+    by_number.sort(key=lambda option: -len(option[1]))
+    for column, found in by_name + by_number:
         if any(found.values()):
-            return Join(table, column, {path: _narrow(table, column, rows, path) for path, rows in found.items()})
+            # A column can mix names and numbers.
+            found = dict(by_number)[column] | {path: rows for path, rows in found.items() if rows}
+            return Join(table, column, {path: _narrow(table, column, found.get(path, []), path) for path in paths})
     return None
+
+
+def _index(table: Table, column: str) -> dict[str, list[Row]]:
+    index = defaultdict(list)
+    for row in table.rows:
+        if row[column]:
+            index[key := _key_of_cell(row[column], column)].append(row)
+            if column in ("imagedataid", "imageid") and key.isdigit():  # Older ADNI exports leave out the I.
+                index[f"i{key}"].append(row)
+    return index
 
 
 def _narrow(table: Table, column: str, rows: list[Row], path: str) -> list[Row]:
@@ -95,27 +109,34 @@ def _key(text: str) -> str:
 def _key_of_cell(cell: str, column: str) -> str:
     if column == "adrcadrcclinicaldataid":
         return _key(person_in(cell) or cell)
-    if column in ("imagedataid", "imageid") and cell.isdigit():
-        return f"i{cell}"
     parts = [part for part in without_extension(cell).replace("\\", "/").split("/") if part not in ("", ".")]
     return _key("/".join(parts))
 
 
 def _keys_of_path(path: str) -> list[str]:
-    """Everything that a table might call this file, the most specific first."""
+    """Everything but bare numbers that a table might call this file, the most specific first."""
     parts = without_extension(path).split("/")
-    keys = ["/".join(parts[start:]) for start in range(len(parts))]
-    keys += parts[-2::-1]
     pieces = []
     for part in reversed(parts):
         words = re.split(r"([_. -])", part)
-        runs = ["".join(words[a : b + 1]) for a in range(0, len(words), 2) for b in range(a, len(words), 2)]
-        # A bare number inside a name is as likely a slice or a repeat, unless it leads or is the only one.
-        numbers = re.findall(r"\d+", part)
-        pieces += [run for run in runs if not run.isdigit()] + words[:1] + numbers * (len(numbers) == 1)
-    person = person_in(path)
-    keys += sorted(pieces, key=len, reverse=True)
-    if person:
-        keys = [key for key in keys if not key.isdigit()] + [person, person.removeprefix("sub-")]
-    keys += [f"i{key}" for key in keys if key.isdigit()]
-    return list(dict.fromkeys(map(_key, filter(None, keys))))
+        pieces += ["".join(words[a : b + 1]) for a in range(0, len(words), 2) for b in range(a, len(words), 2)]
+    keys = (
+        ["/".join(parts[start:]) for start in range(len(parts))] + parts[-2::-1] + sorted(pieces, key=len, reverse=True)
+    )
+    keys = [key for key in keys if key and not _key(key).isdigit()]
+    if person := person_in(path):
+        keys += [person, person.removeprefix("sub-")]
+    return list(dict.fromkeys(map(_key, keys)))
+
+
+def _by_number(index: dict[str, list[Row]], paths: list[str]) -> dict[str, list[Row]]:
+    """Paths also number sites, visits and slices, so IDs are read from the one place that matches the most of them."""
+    places: dict[tuple[int, int], dict[str, str]] = defaultdict(dict)
+    for path in paths:
+        for depth, part in enumerate([] if person_in(path) else reversed(without_extension(path).split("/"))):
+            # The 1 of T1 is no ID.
+            for order, number in enumerate(re.findall(r"(?<![0-9])(?<!(?<![A-Za-z])[Tt])[0-9]+", part)):
+                if (key := _key(number)) in index:
+                    places[depth, order][path] = key
+    best = max(places.values(), key=lambda keys: len(set(keys.values())), default={})
+    return {path: index[key] for path, key in best.items()}

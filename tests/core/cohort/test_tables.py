@@ -68,10 +68,13 @@ def test_file_and_person_columns(scans, tmp_path):
     assert used(inspected(scans, table)[0]) == [("a", "MCI"), ("a", "CN"), ("b", "AD")]
 
 
-def test_numeric_ids_survive_a_spreadsheet_dropping_their_zeros(tmp_path):
-    write_scans(tmp_path, "001.nii", "patient_002.nii", "007_1.nii")
-    write_text(tmp_path / "t.csv", "id,label\n1,CN\n2,AD\n")
-    assert used(inspected(tmp_path)[0]) == [("1", "CN"), ("2", "AD")]
+@pytest.mark.parametrize(
+    "layout", ["{:03}.nii", "patient{:03}_1.nii", "{}/1.nii", "site1/patient_{}/T1.nii", "2/{}_T1.nii"]
+)
+def test_numeric_ids_are_told_from_other_numbers_in_the_path(layout, tmp_path):
+    write_scans(tmp_path / "Alzheimer", *map(layout.format, (1, 2, 3, 7)))
+    write_text(tmp_path / "t.csv", "id,label\n1,CN\n2,AD\n3,MCI\n")
+    assert used(inspected(tmp_path)[0]) == [("1", "CN"), ("2", "AD"), ("3", "MCI")]
 
 
 def test_rows_that_disagree_or_hold_no_grade_are_skipped(scans, tmp_path):
