@@ -20,7 +20,7 @@ from core.reports import print_cohort, print_comparison, print_metrics
 from core.spreadsheet import write_csv
 
 if TYPE_CHECKING:
-    from core.methods.method import Method
+    from core.methods.method import AnyMethod
     from core.training.study import Study
 
 TRAINING_MODULES = ("torch", "sklearn", "safetensors", "filelock")
@@ -90,7 +90,7 @@ def training_options(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def training(
     names: list[str], marker: str, data: Path, labelling: Labelling, out: Path, overwrite: bool, **settings: Any
-) -> Iterator[tuple["Study", list["Method"], Path]]:
+) -> Iterator[tuple["Study", list["AnyMethod"], Path]]:
     """The study, the methods, and a folder that becomes `out` when the block succeeds."""
     from core.methods.registry import find_method
     from core.training.output import publish, work_folder

@@ -78,7 +78,7 @@ def print_comparison(comparison: dict[str, Any]) -> None:
         if own["first"] in comparison["methods"]
     ]
     _print_table(["", "Difference in AUC", "p, bootstrap", "p, t-test over folds"], rows)
-    print("The p-values have Holm's correction. FLOPs count convolutions and matrix products for one slice.")
+    print("The p-values have Holm's correction. FLOPs count convolutions and matrix products for one sample.")
 
 
 def _figure(figures: dict[str, Any], name: str) -> str:

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable, Iterator
 from time import perf_counter
 
-from core.bundle.folder import network_input
 from core.bundle.shipped import open_model
 from core.errors import UsageError
 from core.imaging.atrophy import fluid_shares
 from core.imaging.loading import load
 from core.imaging.prepare import Prepared, QualityError
 from core.imaging.sources import Source, find_scans
+from core.imaging.views import network_input
 from deploy.backends import Backend
 from deploy.backends.onnx_runtime import OnnxRuntime
 from deploy.prediction import Prediction
@@ -58,7 +58,7 @@ class Predictor:
         prepared = outcome if isinstance(outcome, Prepared) else None
         probabilities = atrophy = None
         if prepared:
-            logits = self.backend.logits(network_input(prepared.slices, reference))
+            logits = self.backend.logits(network_input(prepared.slices, prepared.levels, card.input))
             pooled = card.calibration.probabilities(logits, prepared.levels)
             atrophy = card.controls.compare(fluid_shares(prepared.slices, prepared.levels, reference), prepared.levels)
             probabilities = dict(zip(card.classes, pooled.tolist(), strict=True))

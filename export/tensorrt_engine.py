@@ -24,6 +24,8 @@ def build_engine(library: Library, network_path: Path, spec: InputSpec) -> bytes
     def failure(what: str) -> BrainStageError:
         return BrainStageError(" ".join([f"{library} {what}.", *messages[-3:]]))
 
+    if not hasattr(trt.NetworkDefinitionCreationFlag, "STRONGLY_TYPED"):
+        raise failure("is too old: version 10.3 (JetPack 6.1) or later is needed")
     logger = Logger()
     try:
         builder = trt.Builder(logger)
@@ -39,7 +41,7 @@ def build_engine(library: Library, network_path: Path, spec: InputSpec) -> bytes
     config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, WORKSPACE_BYTES)
     if hasattr(trt.BuilderFlag, "TF32"):
         config.clear_flag(trt.BuilderFlag.TF32)  # It is on by default, and is not FP32.
-    whole_scan = 1 if spec.plane == "volume" else spec.shape[2]
+    whole_scan = 1 if spec.stacked else spec.shape[2]
     profile = builder.create_optimization_profile()
     profile.set_shape(INPUT_NAME, *((batch, 1, *spec.sample_shape) for batch in (1, whole_scan, whole_scan)))
     config.add_optimization_profile(profile)

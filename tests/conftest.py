@@ -1,8 +1,11 @@
+from functools import partial
+
 import pytest
 from hypothesis import settings
 
 from core.bundle.shipped import SAMPLE_SCAN
 from deploy import Predictor
+from tests.assertions import answered
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -15,14 +18,7 @@ def predictor():
 
 @pytest.fixture(scope="session")
 def answer(predictor):
-    """The prediction for a path, which must not be refused."""
-
-    def answered(path):
-        prediction = predictor.predict(path)
-        assert prediction.status == "ok", prediction.reason
-        return prediction
-
-    return answered
+    return partial(answered, predictor)
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ from core.errors import UsageError
 from core.files import sha256_of
 from core.imaging.intensity import to_bytes
 from core.imaging.reference import Reference
+from core.imaging.views import network_input
 
 CARD_FILE = "card.json"
 NETWORK_FILE = "model.onnx"
@@ -75,13 +76,8 @@ class Bundle:
         return json.loads((self.folder / METRICS_FILE).read_bytes())
 
 
-def network_input(slices: np.ndarray, reference: Reference) -> np.ndarray:
-    """A prepared scan's slices as a batch: one sample for each slice, or one in all for a volume model."""
-    return np.ascontiguousarray(slices[None, None] if reference.spec.plane == "volume" else slices[:, None])
-
-
 def probe(reference: Reference) -> np.ndarray:
     """A fixed batch for comparing runtimes, from bright to dark. It is made of averages, not of any person."""
-    stacks = [to_bytes(np.minimum(reference.mean.T, 1.1) ** power) for power in (0.5, 1, 2)]
-    levels = slice(None) if reference.spec.plane == "volume" else np.linspace(0, len(stacks[0]) - 1, 4).astype(int)
-    return np.concatenate([network_input(stack[levels], reference) for stack in stacks])
+    spec, stacks = reference.spec, [to_bytes(np.minimum(reference.mean.T, 1.1) ** power) for power in (0.5, 1, 2)]
+    levels = np.linspace(0, spec.shape[2] - 1, spec.shape[2] if spec.stacked else 4).round().astype(int)
+    return np.concatenate([network_input(stack[levels], levels, spec) for stack in stacks])

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from core.bundle.folder import Bundle, network_input
+from core.bundle.folder import Bundle
 from core.cohort.cache import Grid
 from core.cohort.labels import label_key, means_unimpaired
 from core.cohort.prepared import prepared_cohort
 from core.cohort.records import Cohort
 from core.errors import InputError
 from core.evaluation.metrics import Answers, score
+from core.imaging.views import network_input
 from core.progress import tracked
 
 POOLED_CLASSES = ("No impairment", "Any impairment")
@@ -39,7 +40,9 @@ def evaluate_on(
         data = prepared_cohort(cohort, Grid(bundle.folder, card.input, card.quality_limits), cache or Path(scratch))
         probabilities = np.array(
             [
-                card.calibration.probabilities(network(network_input(scan.slices(), bundle.reference)), scan.levels)
+                card.calibration.probabilities(
+                    network(network_input(scan.slices(), scan.levels, card.input)), scan.levels
+                )
                 for scan in tracked(data.scans, "Scoring")
             ]
         )

@@ -1,11 +1,13 @@
 """The grid that a model looks at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 Plane = Literal["axial", "coronal", "sagittal", "volume"]
+View = Literal["slices", "stack", "harris-hog"]
+HARRIS_HOG_LENGTH = 256
 
 
 @dataclass(frozen=True)
@@ -15,11 +17,14 @@ class InputSpec:
     Attributes:
         shape: columns, rows and levels.
         to_template: the 4 x 4 matrix from (column, row, level) to MNI millimetres.
+        view: what the network is given of the stack.
     """
 
     plane: Plane
     shape: tuple[int, int, int]
     to_template: tuple[tuple[float, ...], ...]
+    # Preparation does not depend on the view, so it is left out of the text from which cache keys are made.
+    view: View = field(default="slices", repr=False)
 
     @classmethod
     def from_affine(cls, plane: Plane, shape: tuple[int, ...], affine: np.ndarray) -> "InputSpec":
@@ -28,7 +33,8 @@ class InputSpec:
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "InputSpec":
-        return cls.from_affine(content["plane"], content["shape"], np.array(content["to_template"], float))
+        spec = cls.from_affine(content["plane"], content["shape"], np.array(content["to_template"], float))
+        return replace(spec, view=content["view"])
 
     @property
     def affine(self) -> np.ndarray:
@@ -39,9 +45,16 @@ class InputSpec:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
 
     @property
+    def stacked(self) -> bool:
+        """Whether the network takes all levels at once."""
+        return self.view == "stack" or (self.plane == "volume" and self.view == "slices")
+
+    @property
     def sample_shape(self) -> tuple[int, ...]:
-        """What the network takes for one answer: (rows, columns), or (levels, rows, columns)."""
-        return self.shape[::-1] if self.plane == "volume" else self.shape[1::-1]
+        """What the network takes for one answer: (rows, columns), (levels, rows, columns), or (features,)."""
+        if self.view == "harris-hog":
+            return (HARRIS_HOG_LENGTH,)
+        return self.shape[::-1] if self.stacked else self.shape[1::-1]
 
     @property
     def left_right_axis(self) -> int:

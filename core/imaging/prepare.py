@@ -63,9 +63,12 @@ def prepare(scan: Scan, reference: Reference, limits: QualityLimits) -> Prepared
     if scan.volume is not None:
         placement = place_volume(scan.volume, reference, oriented=scan.oriented)
         return _finish(placement, reference, limits, scan.warnings, whole_head=True)
-    if reference.spec.plane == "volume":
+    if spec.plane == "volume":
         raise InputError("it holds only 2D slices, and this model needs a 3D scan.")
-    return _prepare_pictures(scan, reference, limits)
+    prepared = _prepare_pictures(scan, reference, limits)
+    if spec.stacked and len(prepared.levels) < LEAST_LEVELS * spec.shape[2]:
+        raise InputError(f"it shows {len(prepared.levels)} of {spec.shape[2]} levels, and this model needs a 3D scan.")
+    return prepared
 
 
 def clean(stack: np.ndarray, reference: Reference, levels: np.ndarray) -> np.ndarray:

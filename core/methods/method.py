@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from torch import nn
 
-from core.imaging.grid import InputSpec
+from core.imaging.grid import InputSpec, View
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Recipe:
     weight_decay: float
     samples_per_person: int
     patience: int
-    augmentation: Augmentation = Augmentation()
+    augmentation: Augmentation | None = Augmentation()
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,17 @@ class Method:
     name: str
     build: Callable[[InputSpec, int], nn.Module]
     recipe: Recipe
+    view: View = "slices"
+
+
+@dataclass(frozen=True)
+class FittedMethod:
+    """`fit(samples, labels, class_count)` makes a finished network, from evenly spaced samples of each person."""
+
+    name: str
+    fit: Callable[[np.ndarray, np.ndarray, int], nn.Module]
+    samples_per_person: int
+    view: View
+
+
+AnyMethod = Method | FittedMethod

@@ -51,16 +51,18 @@ class Regional(nn.Module):
         return severity * (functional.softplus(self.steps) @ self.ladder) + self.offsets
 
 
-METHOD = Method(
-    name="regional",
-    build=Regional,
-    recipe=Recipe(
-        epochs=10,
-        batch_size=64,
-        learning_rate=0.04,
-        weight_decay=0,
-        samples_per_person=16,
-        patience=4,
-        augmentation=Augmentation(rotation_degrees=3, scale=0.03, shift_mm=2, gamma=0.1, gain=0.03),
-    ),
-)
+METHODS = [
+    Method(
+        name="regional",
+        build=Regional,
+        recipe=Recipe(
+            epochs=10,
+            batch_size=64,
+            learning_rate=0.04,
+            weight_decay=0,
+            samples_per_person=16,
+            patience=4,
+            augmentation=Augmentation(rotation_degrees=3, scale=0.03, shift_mm=2, gamma=0.1, gain=0.03),
+        ),
+    )
+]

@@ -64,8 +64,12 @@ def build(spec: InputSpec, class_count: int) -> nn.Module:
     return Sccan(spec.sample_shape, class_count)
 
 
-METHOD = Method(
-    name="sccan",
-    build=build,
-    recipe=Recipe(epochs=16, batch_size=32, learning_rate=5e-4, weight_decay=0.05, samples_per_person=12, patience=5),
-)
+METHODS = [
+    Method(
+        name="sccan",
+        build=build,
+        recipe=Recipe(
+            epochs=16, batch_size=32, learning_rate=5e-4, weight_decay=0.05, samples_per_person=12, patience=5
+        ),
+    )
+]

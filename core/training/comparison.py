@@ -9,7 +9,7 @@ from core.evaluation.baselines import baseline_answers
 from core.evaluation.metrics import score
 from core.evaluation.paired import paired_tests
 from core.files import write_json
-from core.methods.method import Method
+from core.methods.method import AnyMethod
 from core.training.run import WriteOnnx, train_bundle
 from core.training.study import Study
 
@@ -17,7 +17,7 @@ COMPARISON_FILE = "comparison.json"
 FORMAT_VERSION = 1
 
 
-def compare_methods(study: Study, methods: Sequence[Method], folder: Path, write_onnx: WriteOnnx) -> dict[str, Any]:
+def compare_methods(study: Study, methods: Sequence[AnyMethod], folder: Path, write_onnx: WriteOnnx) -> dict[str, Any]:
     """Write a bundle for each method, and the comparison, to `folder`."""
     shutil.rmtree(folder, ignore_errors=True)
     results = {method.name: train_bundle(study, method, folder / method.name, write_onnx) for method in methods}

@@ -7,7 +7,8 @@ import numpy as np
 
 from core.cohort.splits import person_folds
 from core.progress import note, progress_bar
-from core.training.loop import Trained, Trainer
+from core.training.fitting import Fitter
+from core.training.loop import Trained, Trainer, scan_logits
 
 VALIDATION_PARTS = 6  # One part in six of each fold's training people decides when to stop.
 
@@ -21,8 +22,8 @@ class CrossValidation:
     final: Trained
 
 
-def cross_validate(trainer: Trainer, folds: np.ndarray, seed: int, checkpoints: Path) -> CrossValidation:
-    samples, epochs = trainer.samples, trainer.method.recipe.epochs
+def cross_validate(trainer: Trainer | Fitter, folds: np.ndarray, seed: int, checkpoints: Path) -> CrossValidation:
+    samples, epochs = trainer.samples, trainer.epochs
     fold_count = int(folds.max()) + 1
     logits: dict[int, np.ndarray] = {}
     runs = []
@@ -36,9 +37,12 @@ def cross_validate(trainer: Trainer, folds: np.ndarray, seed: int, checkpoints: 
             run = trainer.fit(
                 known & ~validation, validation, epochs=epochs, seed=seed + fold, checkpoint=checkpoint, bar=bar
             )
-            logits |= zip(np.flatnonzero(~known), trainer.logits(run.network, ~known), strict=True)
+            logits |= zip(
+                np.flatnonzero(~known), scan_logits(run.network, samples, ~known, trainer.hardware), strict=True
+            )
             runs.append(run)
-            note(f"Fold {fold + 1} of {fold_count}: epoch {run.best_epoch} of {len(run.history)} was the best.")
+            if epochs > 1:
+                note(f"Fold {fold + 1} of {fold_count}: epoch {run.best_epoch} of {len(run.history)} was the best.")
 
         bar.set_description_str("Final model", refresh=False)
         final_epochs = round(np.median([run.best_epoch for run in runs]))

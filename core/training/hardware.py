@@ -38,7 +38,7 @@ class Hardware:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed and not exact)
 
     def place(self, network: nn.Module, spec: InputSpec) -> nn.Module:
-        layout = torch.channels_last_3d if spec.plane == "volume" else torch.channels_last
+        layout = torch.channels_last_3d if spec.stacked else torch.channels_last
         return network.to(self.device, memory_format=layout)  # type: ignore[call-overload]
 
     def images(self, batch: np.ndarray) -> torch.Tensor:

@@ -43,6 +43,10 @@ class Trainer:
     samples: Samples
     hardware: Hardware
 
+    @property
+    def epochs(self) -> int:
+        return self.method.recipe.epochs
+
     def fit(
         self, training: np.ndarray, validation: np.ndarray, *, epochs: int, seed: int, checkpoint: Path, bar: tqdm
     ) -> Trained:
@@ -104,27 +108,14 @@ class Trainer:
                 torch.save(state | {"history": history, "best": best, "best_epoch": best_epoch}, stream)
         bar.total -= epochs - len(history)
 
-        # Bundles store half precision. Rounding first makes every reported figure that of the stored weights.
-        network.load_state_dict(
-            {name: value.half() if value.is_floating_point() else value for name, value in best.items()}
-        )
+        network.load_state_dict(best)
+        round_to_half(network)
         return Trained(network.eval(), best_epoch, history)
 
-    def logits(self, network: nn.Module, scans: np.ndarray, *, exact: bool = True) -> list[np.ndarray]:
-        """The logits, shaped (samples, classes), of each scan where `scans` is true."""
-        indices = self.samples.of_scans(scans)
-        size = self.method.recipe.batch_size
-        network.eval()
-        with torch.no_grad(), self.hardware.autocast(exact=exact):
-            batches = (
-                self.hardware.images(self.samples.images[indices[at : at + size]])
-                for at in range(0, len(indices), size)
-            )
-            logits = torch.cat([network(batch).float() for batch in batches])
-        return self.samples.split_by_scan(indices, logits.cpu().numpy())
-
     def _step(self, network: nn.Module, optimiser: torch.optim.Optimizer, batch: np.ndarray) -> torch.Tensor:
-        images = augment(self.hardware.images(self.samples.images[batch]), self.spec, self.method.recipe.augmentation)
+        images = self.hardware.images(self.samples.images[batch])
+        if strength := self.method.recipe.augmentation:
+            images = augment(images, self.spec, strength)
         labels = torch.from_numpy(self.samples.labels[self.samples.scans[batch]]).to(self.hardware.device)
         with self.hardware.autocast():
             loss = functional.cross_entropy(network(images), labels)
@@ -146,8 +137,26 @@ class Trainer:
         return by_person[(np.cumsum(counts) - counts)[people] + random.integers(counts[people])].reshape(steps, -1)
 
     def _loss(self, network: nn.Module, scans: np.ndarray) -> float:
-        pooled = torch.tensor(np.array([own.mean(axis=0) for own in self.logits(network, scans, exact=False)]))
+        logits = scan_logits(network, self.samples, scans, self.hardware, exact=False)
+        pooled = torch.tensor(np.array([own.mean(axis=0) for own in logits]))
         return functional.cross_entropy(pooled, torch.from_numpy(self.samples.labels[scans])).item()
+
+
+def scan_logits(
+    network: nn.Module, samples: Samples, scans: np.ndarray, hardware: Hardware, *, exact: bool = True
+) -> list[np.ndarray]:
+    """The logits, shaped (samples, classes), of each scan where `scans` is true."""
+    network.eval()
+    with torch.no_grad(), hardware.autocast(exact=exact):
+        batches = (hardware.images(samples.images[samples.scans == scan]) for scan in np.flatnonzero(scans))
+        return [network(batch).float().cpu().numpy() for batch in batches]
+
+
+def round_to_half(network: nn.Module) -> None:
+    """Bundles store half precision. Rounding first makes every reported figure that of the stored weights."""
+    for value in network.state_dict().values():
+        if value.is_floating_point():
+            value.copy_(value.half())
 
 
 def _load(checkpoint: Path) -> dict | None:

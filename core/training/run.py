@@ -21,10 +21,13 @@ from core.evaluation.metrics import Answers
 from core.evaluation.out_of_fold import out_of_fold
 from core.files import sha256_of, write_json
 from core.imaging.atrophy import FluidNorms, fluid_shares
-from core.methods.method import Method
+from core.imaging.grid import InputSpec
+from core.methods.method import AnyMethod, Method, Recipe
 from core.progress import note
 from core.training.cross_validation import CrossValidation, cross_validate
+from core.training.fitting import Fitter
 from core.training.loop import Trainer
+from core.training.samples import gather_samples
 from core.training.study import Study
 
 # Writes a network as ONNX, checks it on a batch of bytes, and returns PyTorch's logits for that batch.
@@ -38,14 +41,20 @@ class Result:
     metrics: dict[str, Any]
 
 
-def train_bundle(study: Study, method: Method, folder: Path, write_onnx: WriteOnnx) -> Result:
+def train_bundle(study: Study, method: AnyMethod, folder: Path, write_onnx: WriteOnnx) -> Result:
     """Train, picking up any checkpoints of the study, and write a bundle to `folder`."""
     data, grid, settings = study.data, study.grid, study.settings
-    method = replace(method, recipe=replace(method.recipe, epochs=settings.epochs or method.recipe.epochs))
-    trainer = Trainer(method, grid.spec, len(data.classes), study.samples, study.hardware)
+    reference = replace(grid.reference, spec=replace(grid.spec, view=method.view))
+    samples = gather_samples(data.scans, data.labels, data.people, reference.spec, study.work / f"{method.name}.bin")
+    trainer: Trainer | Fitter
+    if isinstance(method, Method):
+        recipe = replace(method.recipe, epochs=settings.epochs or method.recipe.epochs)
+        trainer = Trainer(replace(method, recipe=recipe), reference.spec, len(data.classes), samples, study.hardware)
+    else:
+        recipe, trainer = None, Fitter(method, len(data.classes), samples, study.hardware)
     # Checkpoints are kept under everything that they depend on, so a changed command never resumes from the wrong ones.
     content = [scan.path.name for scan in data.scans], data.labels.tolist(), data.people.tolist()
-    run = digest_of(method.name, method.recipe, settings.folds, settings.seed, grid.key, content)
+    run = digest_of(method.name, recipe, settings.folds, settings.seed, grid.key, content)
     note(f"Training {method.name} on {len(set(data.people))} people ({study.hardware}).")
     trained = cross_validate(trainer, study.folds, settings.seed, study.work / f"run-{run}")
 
@@ -58,16 +67,16 @@ def train_bundle(study: Study, method: Method, folder: Path, write_onnx: WriteOn
         shutil.copyfile(grid.folder / name, folder / name)
     network = trained.final.network.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     save_file(network.state_dict(), folder / WEIGHTS_FILE)
-    probe_logits = write_onnx(network, probe(grid.reference), folder / NETWORK_FILE)
+    probe_logits = write_onnx(network, probe(reference), folder / NETWORK_FILE)
     card = ModelCard(
         method=method.name,
         classes=data.classes,
-        input=grid.spec,
+        input=reference.spec,
         calibration=fit_calibration(scored, data.labels, data.people, grid.spec.shape[2]),
         quality_limits=grid.limits,
         controls=_fluid_norms(study),
         data=_data_description(study),
-        training=_schedule(trainer, settings.seed, trained),
+        training=_schedule(study, reference.spec, recipe, trained),
         probe_logits=probe_logits.astype(float).round(6).tolist(),
         files={path.name: sha256_of(path) for path in sorted(folder.iterdir())},
     )
@@ -102,18 +111,18 @@ def _data_description(study: Study) -> dict[str, Any]:
     }
 
 
-def _schedule(trainer: Trainer, seed: int, trained: CrossValidation) -> dict[str, Any]:
+def _schedule(study: Study, spec: InputSpec, recipe: Recipe | None, trained: CrossValidation) -> dict[str, Any]:
     network = trained.final.network
     with FlopCounterMode(display=False) as flops, torch.no_grad():
-        network(torch.zeros(1, 1, *trainer.spec.sample_shape))
+        network(torch.zeros(1, 1, *spec.sample_shape))
     return {
         "protocol": "person",
-        "seed": seed,
-        "recipe": asdict(trainer.method.recipe),
+        "seed": study.settings.seed,
+        "recipe": recipe and asdict(recipe),
         "fold_epochs": [{"run": len(fold.history), "best": fold.best_epoch} for fold in trained.runs],
         "final_epochs": trained.final.best_epoch,
         "seconds": round(sum(epoch["seconds"] for run in (*trained.runs, trained.final) for epoch in run.history)),
-        "hardware": str(trainer.hardware),
-        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "hardware": str(study.hardware),
+        "parameters": sum(parameter.numel() for parameter in list(network.parameters()) or network.buffers()),
         "matrix_flops_per_sample": flops.get_total_flops(),
     }

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from core.bundle.folder import network_input
 from core.cohort.cache import CachedScan
-from core.imaging.reference import Reference
+from core.imaging.grid import InputSpec
+from core.imaging.views import network_input
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,15 @@ class Samples:
         """The samples of the scans where `chosen` is true."""
         return np.flatnonzero(chosen[self.scans])
 
-    def split_by_scan(self, indices: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
-        return np.split(values, np.flatnonzero(np.diff(self.scans[indices])) + 1)
-
 
 def gather_samples(
-    scans: list[CachedScan], labels: np.ndarray, people: np.ndarray, reference: Reference, path: Path
+    scans: list[CachedScan], labels: np.ndarray, people: np.ndarray, spec: InputSpec, path: Path
 ) -> Samples:
     counts = []
     with path.open("wb") as stream:
         for scan in scans:
-            batch = network_input(scan.slices(), reference)
-            stream.write(batch.data)
+            batch = network_input(scan.slices(), scan.levels, spec)
+            stream.write(batch.tobytes())
             counts.append(len(batch))
-    images = np.memmap(path, np.uint8, "r", shape=(sum(counts), 1, *reference.spec.sample_shape))
+    images = np.memmap(path, np.uint8, "r", shape=(sum(counts), 1, *spec.sample_shape))
     return Samples(images, np.repeat(np.arange(len(scans)), counts), labels, people)

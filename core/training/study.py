@@ -1,7 +1,7 @@
 """A cohort made ready for training: prepared once, and split once, for however many methods."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,9 @@ from core.cohort.records import Cohort
 from core.cohort.splits import person_folds
 from core.errors import InputError, UsageError
 from core.imaging.grid import Plane
-from core.methods.method import Method
+from core.imaging.prepare import LEAST_LEVELS
+from core.methods.method import AnyMethod, Method
 from core.training.hardware import Hardware
-from core.training.samples import Samples, gather_samples
 
 FEWEST_PEOPLE = 4
 
@@ -39,14 +39,13 @@ class Study:
 
     data: PreparedCohort
     grid: Grid
-    samples: Samples
     folds: np.ndarray
     settings: Settings
     hardware: Hardware
     work: Path
 
 
-def open_study(cohort: Cohort, methods: Sequence[Method], settings: Settings, work: Path) -> Study:
+def open_study(cohort: Cohort, methods: Sequence[AnyMethod], settings: Settings, work: Path) -> Study:
     """Whatever makes training impossible is raised as early as it can be known."""
     if cohort.order_unknown:
         raise UsageError(cohort.order_unknown)
@@ -58,12 +57,17 @@ def open_study(cohort: Cohort, methods: Sequence[Method], settings: Settings, wo
     cache = settings.cache or work / "cache"
     grid = cohort_grid(cohort, settings.plane, cache)
     for method in methods:
-        method.build(grid.spec, len(cohort.classes))
+        if isinstance(method, Method):
+            method.build(replace(grid.spec, view=method.view), len(cohort.classes))
     data = prepared_cohort(cohort, grid, cache, fewest)
     _check_size(len(data.classes), len(set(data.people)), fewest)
-    samples = gather_samples(data.scans, data.labels, data.people, grid.reference, work / "samples.bin")
+    stacked = [method.name for method in methods if method.view == "stack"]
+    if stacked and np.median([len(scan.levels) for scan in data.scans]) < LEAST_LEVELS * grid.spec.shape[2]:
+        raise UsageError(
+            f"{stacked[0]} needs 3D scans or whole stacks of slices, and this cohort has too few slices each."
+        )
     folds = person_folds(data.people, data.labels, settings.folds, settings.seed)
-    return Study(data, grid, samples, folds, settings, hardware, work)
+    return Study(data, grid, folds, settings, hardware, work)
 
 
 def _check_size(classes: int, people: int, fewest: int) -> None:

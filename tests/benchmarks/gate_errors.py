@@ -83,7 +83,10 @@ def main():
     predictor = Predictor()
     gate = predictor.bundle.reference, predictor.bundle.card.quality_limits
     results = defaultdict(list)
-    for name, folders in (("T1 volumes and series", ("heads", "dicom")), ("wrong volumes", ("wrong",))):
+    for name, folders in (
+        ("T1 scans", ("heads", "dicom/studyforrest_t1.zip")),
+        ("wrong volumes", ("wrong",)),
+    ):
         results[name] = [p.status == "refused" for p in predictor.predict_many(DATA / folder for folder in folders)]
     for path in HEADS:
         volume = read_volume_file(path).volume

@@ -7,8 +7,8 @@ from timeit import repeat
 import numpy as np
 import torch
 
-from core.bundle.folder import network_input
 from core.bundle.shipped import SAMPLE_SCAN, shipped_names
+from core.imaging.views import network_input
 from core.methods.sccan import Sccan
 from deploy import Predictor
 from deploy.backends.onnx_runtime import onnxruntime
@@ -27,7 +27,11 @@ def plain_sccan(batch):
 
 
 if __name__ == "__main__":
-    batch = network_input(Predictor().predict(SAMPLE_SCAN).prepared.slices, Predictor().bundle.reference)
-    print(f"{'plain SCCAN':14}{(plain := plain_sccan(batch)):7.1f} ms")
+    scan = Predictor().predict(SAMPLE_SCAN).prepared
+    print(f"{'plain SCCAN':14}{(plain := plain_sccan(scan.slices[:, None])):7.1f} ms")
     for name in shipped_names():
-        print(f"{name:14}{(own := milliseconds(Predictor(name).backend.logits, batch)):7.1f} ms{plain / own:6.1f}x")
+        predictor = Predictor(name)
+        own = milliseconds(
+            predictor.backend.logits, network_input(scan.slices, scan.levels, predictor.bundle.card.input)
+        )
+        print(f"{name:14}{own:7.1f} ms{plain / own:7.2f}x")

@@ -13,13 +13,14 @@ import numpy as np
 import torch
 
 from core.imaging.grid import standard_grid
-from core.methods.sccan import METHOD, Sccan
+from core.methods.sccan import METHODS, Sccan
 from core.progress import progress_bar
 from core.training.hardware import Hardware
 from core.training.loop import Trainer
 from core.training.samples import Samples
 from tests.real_data import kaggle_people, kaggle_stack
 
+(METHOD,) = METHODS
 PEOPLE = 136  # As in one fold.
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from core.bundle.shipped import SAMPLE_SCAN, shipped_names
 from core.imaging.grid import InputSpec, standard_grid
 from dashboard.figures import upright
 from deploy import Predictor
@@ -44,6 +45,14 @@ def test_upload_is_answered_once_and_outlives_sliders_and_page_changes(app, tmp_
     app.slider[0].set_value(3).run()
     assert not app.switch_page("app_pages/metrics.py").run().exception
     assert shown(app.switch_page("app_pages/scan.py").run())["Probability of any impairment"] == expected
+
+
+@pytest.mark.parametrize("name", shipped_names())
+def test_every_shipped_model_shows_on_both_pages(name, app):
+    assert not app.sidebar.selectbox[0].set_value(name).run().exception
+    expected = Predictor(name).predict(SAMPLE_SCAN)
+    assert shown(app)["Most probable stage"] == ("Inconclusive" if expected.inconclusive else expected.stage)
+    assert not app.switch_page("app_pages/metrics.py").run().exception
 
 
 def test_loose_dicom_files_are_one_scan(app, tmp_path):

@@ -29,7 +29,7 @@ def group_visits(frames: list[Frame]) -> list[list[Frame]]:
         folders[frame.study, frame.path.parent].append(frame)
     visits: dict[int, list[tuple[set[str], list[Frame]]]] = defaultdict(list)
     for (study, _), own in folders.items():
-        uids = {frame.uid for frame in own}
+        uids = {frame.acquisition.series_uid + frame.uid for frame in own}
         visit = next((visit for visit in visits[study] if not visit[0] & uids), None)
         if visit is None:
             visits[study].append((uids, own))

@@ -8,10 +8,10 @@ from pydicom.data import get_testdata_file
 from core.imaging.formats.dicom_pixels import frame_pixels
 from core.imaging.sources import find_scans
 from core.imaging.volume import Volume
+from tests.assertions import assert_same
 from tests.commands import json_lines, run
 from tests.dicom_files import PATIENT_ID, PATIENT_NAME, SYNTAXES, compress, write_enhanced, write_series
 from tests.phantoms import phantom, pose, save_volume, with_contrast
-from tests.same import assert_same
 
 HEAD = Volume(phantom(1, 0.6).data, pose((10, 5, -8)) @ phantom(1, 0.6).affine)
 LOCALISER = Volume(HEAD.data[:, :, 40:43], HEAD.affine)

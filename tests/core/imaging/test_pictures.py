@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from tests.assertions import assert_same
 from tests.phantoms import sample_slice, save_picture
-from tests.same import assert_same
 
 SLICE = sample_slice()
 

@@ -1,15 +1,16 @@
+from functools import partial
+
 import nibabel as nib
 import numpy as np
 import pytest
 from scipy import stats
 
-from core.bundle.shipped import shipped_names
 from core.imaging.formats.volume_file import read_volume_file
 from core.imaging.volume import Volume
 from deploy import Predictor
+from tests.assertions import answered, assert_same
 from tests.phantoms import moved, save_picture, save_volume, with_bias, with_noise
 from tests.real_data import DATA, TWINS, copy_slices, kaggle_stack, needs_data, oasis_rows
-from tests.same import assert_same
 
 pytestmark = needs_data
 MASKED = {
@@ -19,17 +20,10 @@ MASKED = {
 }
 
 
-@pytest.fixture(scope="module", params=shipped_names())
+@pytest.fixture(scope="module", params=["sccan", "regional"])
 def answer(request):
-    """Every shipped model must pass these tests."""
-    predictor = Predictor(request.param)
-
-    def answered(path):
-        prediction = predictor.predict(path)
-        assert prediction.status == "ok", prediction.reason
-        return prediction
-
-    return answered
+    """The models for which stability is promised."""
+    return partial(answered, Predictor(request.param))
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import pytest
 from core.bundle.shipped import SAMPLE_SCAN
 from core.errors import UsageError
 from core.imaging.sources import find_scans
+from tests.assertions import assert_same
 from tests.phantoms import phantom, save_volume
 from tests.real_data import copy_slices, kaggle_people, needs_data
-from tests.same import assert_same
 
 
 def write_zip(path, entries):

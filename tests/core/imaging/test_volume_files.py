@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from core.imaging.volume import Volume
+from tests.assertions import assert_same
 from tests.phantoms import moved, pose, sample_brain_mask, sample_head, save_volume
-from tests.same import assert_same
 
 HEAD = sample_head()
 

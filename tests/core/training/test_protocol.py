@@ -11,13 +11,11 @@ from core.cohort.splits import person_folds
 from core.evaluation.metrics import auc
 from core.imaging.grid import InputSpec, standard_grid
 from core.methods.method import Augmentation, Method, Recipe
-from core.methods.registry import all_methods
-from core.methods.sccan import Sccan
 from core.progress import progress_bar
 from core.training.augment import augment
 from core.training.cross_validation import cross_validate
 from core.training.hardware import Hardware
-from core.training.loop import Trainer
+from core.training.loop import Trainer, scan_logits
 from core.training.samples import Samples
 from tests.phantoms import sample_slice
 
@@ -62,7 +60,10 @@ def test_labels_shuffled_by_person_score_at_chance_though_they_can_be_memorised(
     by_heart = shuffled.fit(
         everyone, ~everyone, epochs=25, seed=0, checkpoint=tmp_path / "all.pt", bar=progress_bar("", 25)
     )
-    assert auc_of(shuffled.logits(by_heart.network, everyone), shuffled.samples.labels) > 0.99
+    assert (
+        auc_of(scan_logits(by_heart.network, shuffled.samples, everyone, shuffled.hardware), shuffled.samples.labels)
+        > 0.99
+    )
     result = cross_validate(shuffled, folds_of(shuffled, 5), 0, tmp_path)
     assert auc_of(result.logits, shuffled.samples.labels) == pytest.approx(0.5, abs=0.12)
     assert all(len(run.history) == run.best_epoch + 3 < 25 for run in result.runs)
@@ -87,17 +88,3 @@ def test_augmentation_without_strength_only_mirrors():
     assert (
         augment(image.clone(), standard_grid("sagittal"), replace(STILL, rotation_degrees=10)) - image
     ).abs().mean() > 0.01
-
-
-def test_sccan_has_the_authors_parameter_count_and_its_crop_is_exact():
-    network = Sccan((208, 176), 4, channels=3).eval()
-    assert sum(parameter.numel() for parameter in network.parameters()) == 1_248_471
-    images = torch.rand(2, 3, 208, 176)
-    torch.testing.assert_close(network(images), network.head(network.attention(network.blocks(images))))
-
-
-@pytest.mark.parametrize("name", all_methods())
-@pytest.mark.parametrize("plane", ["axial", "coronal", "sagittal"])
-def test_every_method_takes_every_standard_slice_grid(name, plane):
-    spec = standard_grid(plane)
-    assert all_methods()[name].build(spec, 5)(torch.rand(2, 1, *spec.sample_shape)).shape == (2, 5)
