@@ -12,8 +12,9 @@ from core.evaluation.metrics import Answers, auc, bootstrap_rows
 def paired_tests(answers: dict[str, Answers], folds: np.ndarray) -> list[dict[str, Any]]:
     """One entry for each pair. `folds` has one entry for each scan. Both p-values have Holm's correction.
 
-    The bootstrap resamples people. The t-test over folds is what the papers use; folds share training people, so it
-    overstates the evidence.
+    The bootstrap resamples people, and its spread gives a z-test: counting draws could give no p-value small enough to
+    survive the correction. The t-test over folds is what the papers use; folds share training people, so it overstates
+    the evidence.
     """
     pooled = {name: own.per_person() for name, own in answers.items()}
     any_one = next(iter(pooled.values()))
@@ -32,14 +33,14 @@ def paired_tests(answers: dict[str, Answers], folds: np.ndarray) -> list[dict[st
     tests: list[dict[str, Any]] = []
     for first, second in combinations(answers, 2):
         draws, steps = (_known(own[first] - own[second]) for own in (drawn, by_fold))
-        tail = min(np.sum(draws <= 0), np.sum(draws >= 0))
+        difference = float(whole[first][0] - whole[second][0])
         tests.append(
             {
                 "first": first,
                 "second": second,
-                "auc_difference": round(float(whole[first][0] - whole[second][0]), 4),
+                "auc_difference": round(difference, 4),
                 "interval": np.percentile(draws, [2.5, 97.5]).round(4).tolist(),
-                "p_bootstrap": min(1, 2 * (tail + 1) / (len(draws) + 1)),
+                "p_bootstrap": 2 * stats.norm.sf(abs(difference) / max(draws.std(), 1e-9)),
                 "p_folds": stats.ttest_1samp(steps, 0).pvalue if len(steps) > 1 and steps.std() > 1e-9 else 1,
             }
         )

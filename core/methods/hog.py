@@ -35,6 +35,7 @@ class Distances(nn.Module):
         self.mean = nn.Buffer(features.mean(dim=0))
         self.scale = nn.Buffer(1 / (features.std(dim=0) + 1e-3))
         self.samples = nn.Buffer(self.standardised(features).half().float())
+        self.squares = nn.Buffer(self.samples.square().sum(dim=1), persistent=False)
 
     def standardised(self, features: torch.Tensor) -> torch.Tensor:
         return (features.flatten(1) - self.mean) * self.scale
@@ -42,7 +43,7 @@ class Distances(nn.Module):
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         own = self.standardised(features)
         products = own @ self.samples.T
-        return (own.square().sum(dim=1, keepdim=True) - 2 * products + self.samples.square().sum(dim=1)) / LENGTH
+        return (own.square().sum(dim=1, keepdim=True) - 2 * products + self.squares) / LENGTH
 
 
 class Svm(nn.Module):
@@ -78,7 +79,7 @@ class NearestNeighbour(nn.Module):
 
 
 def build_network(spec: InputSpec, class_count: int) -> nn.Module:
-    network = nn.Sequential(nn.Flatten(), nn.BatchNorm1d(LENGTH, momentum=None))
+    network = nn.Sequential(nn.Flatten(), nn.BatchNorm1d(LENGTH))
     for before, after in pairwise((LENGTH, *HIDDEN)):
         network.extend([nn.Linear(before, after, bias=False), nn.BatchNorm1d(after), nn.ReLU(), nn.Dropout(0.3)])
     return network.append(nn.Linear(HIDDEN[-1], class_count))

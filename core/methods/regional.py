@@ -31,9 +31,9 @@ class Regional(nn.Module):
         self.pixel = max(1, round(PIXEL_MM / spec.spacing_mm[0]))
         self.cells = [size // self.pixel // CELL_PIXELS for size in spec.sample_shape]
         self.mirrored = [axes + 1 - spec.left_right_axis] if spec.left_right_axis < axes else []
-        self.standardise = nn.BatchNorm1d(torch.Size(self.cells).numel(), LEAST_VARIANCE, momentum=None, affine=False)
+        self.standardise = nn.BatchNorm1d(torch.Size(self.cells).numel(), LEAST_VARIANCE, affine=False)
         self.weights = nn.Parameter(torch.zeros(1, 1, *(-(-size // WEIGHT_CELLS) for size in self.cells)))
-        self.scale = nn.BatchNorm1d(1, momentum=None, affine=False)
+        self.scale = nn.BatchNorm1d(1, affine=False)
         self.steps = nn.Parameter(torch.zeros(class_count - 1))
         self.offsets = nn.Parameter(torch.zeros(class_count))
         self.ladder: torch.Tensor

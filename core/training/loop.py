@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn, update_bn
 from tqdm import tqdm
 
 from core.errors import BrainStageError
@@ -24,6 +24,7 @@ from core.training.samples import Samples
 AVERAGE_EVERY = 4  # Steps. Averaging the weights costs as much as the optimiser, and need not follow every step.
 AVERAGE_OVER_EPOCHS = 1.5
 FEWEST_STEPS_PER_EPOCH = 8
+NORMALISATION_BATCHES = 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Trainer:
         )
         steps = len(self._draw(training, np.random.default_rng(seed)))
         decay = max(0, 1 - AVERAGE_EVERY / (AVERAGE_OVER_EPOCHS * steps))
-        averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+        averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(decay))
         parts: dict[str, nn.Module | torch.optim.Optimizer] = {
             "network": network,
             "optimiser": optimiser,
@@ -93,6 +94,11 @@ class Trainer:
                 bar.update(1 / steps)
             if not total.isfinite():
                 raise BrainStageError(f"Training diverged in epoch {epoch + 1}: the loss is not a number.")
+            # Running batch statistics lag far behind in a short schedule, and are not those of the averaged weights.
+            with self.hardware.autocast():
+                update_bn(
+                    (self.hardware.images(self.samples.images[b]) for b in batches[:NORMALISATION_BATCHES]), averaged
+                )
             history.append({"training_loss": total.item() / steps, "samples": batches.size})
             if validation.any():
                 history[-1]["validation_loss"] = self._loss(averaged.module, validation)
