@@ -11,9 +11,8 @@ from itertools import pairwise
 import torch
 from torch import nn
 
-from core.errors import UsageError
 from core.imaging.grid import InputSpec
-from core.methods.method import Method, Recipe
+from core.methods.method import Method, Recipe, require_slices
 
 WIDTHS = (32, 64, 124)
 SLICE_SIZE = 150
@@ -44,8 +43,7 @@ class AttentionNet(nn.Module):
 
 
 def build_2d(spec: InputSpec, class_count: int) -> nn.Module:
-    if spec.stacked:
-        raise UsageError("attention-2d needs 2D slices. Choose another --plane.")
+    require_slices("attention-2d", spec)
     return AttentionNet(nn.Upsample((SLICE_SIZE, SLICE_SIZE), mode="bilinear"), 2, class_count)
 
 

@@ -11,9 +11,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from core.errors import UsageError
 from core.imaging.grid import InputSpec
-from core.methods.method import Method, Recipe
+from core.methods.method import Method, Recipe, require_slices
 
 SIZE = 150
 
@@ -36,8 +35,7 @@ class Lightweight(nn.Module):
 
 
 def build(spec: InputSpec, class_count: int) -> nn.Module:
-    if spec.stacked:
-        raise UsageError("lightweight needs 2D slices. Choose another --plane.")
+    require_slices("lightweight", spec)
     return Lightweight(class_count)
 
 

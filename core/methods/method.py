@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from torch import nn
 
+from core.errors import UsageError
 from core.imaging.grid import InputSpec, View
 
 
@@ -60,3 +61,8 @@ class FittedMethod:
 
 
 AnyMethod = Method | FittedMethod
+
+
+def require_slices(name: str, spec: InputSpec) -> None:
+    if spec.stacked:
+        raise UsageError(f"{name} needs 2D slices. Choose another --plane.")

@@ -15,7 +15,7 @@ from torch import nn
 
 from core.errors import UsageError
 from core.imaging.grid import InputSpec
-from core.methods.method import Method, Recipe
+from core.methods.method import Method, Recipe, require_slices
 
 WIDTHS = (16, 32, 64, 128, 256)
 SHRINK = 2 ** len(WIDTHS)
@@ -36,7 +36,7 @@ class ChannelAttention(nn.Module):
 class Sccan(nn.Module):
     def __init__(self, shape: tuple[int, ...], class_count: int, channels: int = 1) -> None:
         super().__init__()
-        if len(shape) != 2 or min(shape) < MARGIN + SHRINK:
+        if min(shape) < MARGIN + SHRINK:
             raise UsageError(
                 f"sccan needs 2D slices of at least {MARGIN + SHRINK} pixels a side. Choose another --plane."
             )
@@ -61,6 +61,7 @@ class Sccan(nn.Module):
 
 
 def build(spec: InputSpec, class_count: int) -> nn.Module:
+    require_slices("sccan", spec)
     return Sccan(spec.sample_shape, class_count)
 
 

@@ -65,7 +65,7 @@ def test_names_stay_text_in_csv_and_terminal(tmp_path):
 def test_models_lists_one_default_with_a_believable_auc():
     models = json.loads(run("deploy", "models", "--json", before=HEAVY).stdout)
     assert sum(model["default"] for model in models) == 1
-    assert all(0.5 < model["person_auc"] < 0.88 and len(model["classes"]) == 4 for model in models)
+    assert all(0.65 < model["person_auc"] < 0.88 and len(model["classes"]) == 4 for model in models)
 
 
 def test_prediction_starts_no_telemetry(tmp_path):
